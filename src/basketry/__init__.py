@@ -1,0 +1,48 @@
+"""basketry finds what goes together: frequent itemsets, association rules and recommendations.
+
+>>> import basketry as bk
+>>> rules = bk.mine_rules([["tea", "jam"], ["tea", "jam"], ["tea"]], min_count=2, min_confidence=1)
+>>> [(rule.antecedent, rule.consequent) for rule in rules]
+[(['jam'], ['tea'])]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from basketry.errors import BasketryError as BasketryError
+from basketry.errors import TooManyResultsError as TooManyResultsError
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `import basketry` loads nothing heavy.
+_HOME_OF = {
+    "Apriori": "mining.tutorial",
+    "Baskets": "core.baskets",
+    "Itemsets": "core.itemsets",
+    "Rules": "core.rules",
+    "explain": "mining.explanation",
+    "mine_itemsets": "mining.itemsets",
+    "mine_rules": "mining.rules",
+    "read": "reading",
+}
+__all__ = ["BasketryError", "TooManyResultsError", *_HOME_OF]
+
+if TYPE_CHECKING:
+    from basketry.core.baskets import Baskets as Baskets
+    from basketry.core.itemsets import Itemsets as Itemsets
+    from basketry.core.rules import Rules as Rules
+    from basketry.mining.explanation import explain as explain
+    from basketry.mining.itemsets import mine_itemsets as mine_itemsets
+    from basketry.mining.rules import mine_rules as mine_rules
+    from basketry.mining.tutorial import Apriori as Apriori
+    from basketry.reading import read as read
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'basketry' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"basketry.{_HOME_OF[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

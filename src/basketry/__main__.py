@@ -1,0 +1,5 @@
+"""`python -m basketry` runs the command."""
+
+from basketry.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `basketry` command: flags in, library calls, tables out."""

@@ -1,0 +1,56 @@
+"""Parse the command line, run one command, and turn a user's mistake into one message."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from basketry import __version__
+from basketry.cli import mining
+from basketry.cli.messages import notes_on_stderr, say
+from basketry.errors import BasketryError
+
+# Each module adds its commands in `register`, and imports the library only when one runs.
+_COMMAND_MODULES = (mining,)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="basketry",
+        description="Find what goes together: itemsets, association rules and recommendations.",
+        epilog="`basketry COMMAND --help` lists a command's options.",
+    )
+    parser.add_argument("--version", action="version", version=f"basketry {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in _COMMAND_MODULES:
+        module.register(commands)
+    return parser
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run the command that `arguments` name, and give its exit status."""
+    options = build_parser().parse_args(arguments or ["--help"])
+    try:
+        with notes_on_stderr(options):
+            options.run(options)
+    except BasketryError as error:
+        say(f"error: {error}", options)
+        return 2
+    except MemoryError:
+        say("error: Out of memory. Raise the thresholds, or read less with `where=`.", options)
+        return 1
+    return 0
+
+
+def main() -> None:
+    """The entry point of the installed command."""
+    from basketry.cli.interrupts import end_at_once_on_interrupt
+
+    end_at_once_on_interrupt()
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os._exit(128 + getattr(signal, "SIGPIPE", 0))
+    sys.exit(status)

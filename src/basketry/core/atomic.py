@@ -1,0 +1,32 @@
+"""Write a file so that a failure leaves whatever was there before."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from basketry.errors import BasketryError
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a draft beside `path`, which replaces `path` only if the block ends well."""
+    target = Path(path).expanduser().resolve()  # write through a link rather than replace it
+    draft = target.with_name(f".basketry-{uuid.uuid4().hex}.tmp")
+    try:
+        try:
+            with draft.open("xb") as file:
+                if target.is_file():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        fix = "Check that the folder exists, is writable and has room."
+        raise BasketryError(f"Cannot write {path}: {error.strerror or error}. {fix}") from None

@@ -1,0 +1,15 @@
+"""One row of a result."""
+
+from collections.abc import KeysView
+from types import SimpleNamespace
+from typing import Any
+
+
+class Record(SimpleNamespace):
+    """Fields by name: `rule.lift` and `rule["lift"]` both work, and so does `dict(rule)`."""
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def keys(self) -> KeysView[str]:
+        return vars(self).keys()

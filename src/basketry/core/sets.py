@@ -1,0 +1,106 @@
+"""Many sets of items, held as two flat arrays."""
+
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from basketry.kernels.arrays import Bools, Int32s, Int64s, Rows, offsets_of, plain
+
+
+class Sets:
+    """Set `i` is `codes[offsets[i]:offsets[i + 1]]`, which is also Arrow's list layout.
+
+    No set repeats a code. In results the codes of a set ascend; in baskets they need not.
+    The arrays are shared freely, so nothing may write to them.
+    """
+
+    def __init__(self, offsets: ArrayLike, codes: ArrayLike) -> None:
+        self.offsets: Int64s = plain(offsets, np.int64)
+        self.codes: Int32s = plain(codes, np.int32)
+
+    @staticmethod
+    def from_lists(lists: Sequence[Sequence[int]]) -> "Sets":
+        sizes = np.fromiter(map(len, lists), np.int64, len(lists))
+        return Sets(offsets_of(sizes), np.fromiter(chain.from_iterable(lists), np.int32))
+
+    @staticmethod
+    def singletons(codes: NDArray[Any]) -> "Sets":
+        return Sets(np.arange(len(codes) + 1), codes)
+
+    @staticmethod
+    def concatenate(parts: Iterable["Sets"]) -> "Sets":
+        parts = [Sets([0], []), *parts]
+        sizes = np.concatenate([part.sizes for part in parts])
+        return Sets(offsets_of(sizes), np.concatenate([part.codes for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> Int32s:
+        return self.codes[self.offsets[index] : self.offsets[index + 1]]
+
+    @property
+    def rows(self) -> Rows:
+        """The arrays, as kernels take them."""
+        return Rows(self.offsets, self.codes)
+
+    @property
+    def sizes(self) -> Int64s:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Int64s:
+        """For each entry of `codes`, the set that it belongs to."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def entries_of(self, indices: NDArray[Any]) -> tuple[Int64s, Int64s]:
+        """The offsets of the sets at `indices`, and where in `codes` their entries are."""
+        starts = self.offsets[indices]
+        sizes = self.offsets[1:][indices] - starts
+        offsets = offsets_of(sizes)
+        entries = np.repeat(starts - offsets[:-1], sizes)
+        entries += np.arange(len(entries))
+        return offsets, entries
+
+    def take(self, indices: NDArray[Any]) -> "Sets":
+        """The sets at `indices`, in that order."""
+        offsets, entries = self.entries_of(indices)
+        return Sets(offsets, self.codes[entries])
+
+    def keep_entries(self, keep: Bools) -> "Sets":
+        """The same sets with only the entries of `codes` that `keep` marks."""
+        return Sets(offsets_of(keep)[self.offsets], self.codes[keep])
+
+    def count_marked(self, marked: Bools) -> Int64s:
+        """How many of each set's items are `marked`, which is indexed by code."""
+        return np.diff(offsets_of(marked[self.codes])[self.offsets])
+
+    def union(self, other: "Sets") -> "Sets":
+        """Each set joined with its disjoint counterpart in `other`, in ascending order."""
+        keys = np.concatenate([(side.owners << 32) | side.codes for side in (self, other)])
+        keys.sort(kind="stable")
+        return Sets(self.offsets + other.offsets, keys & 0xFFFFFFFF)
+
+    def to_lists(self, labels: Sequence[Any] | None = None) -> list[list[Any]]:
+        """Each set as a list of codes, or of the `labels` at those codes."""
+        values = self.codes if labels is None else np.fromiter(labels, object)[self.codes]
+        flat = values.tolist()
+        with collector_paused():
+            return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Making millions of containers is several times quicker if Python does not seek cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

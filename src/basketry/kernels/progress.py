@@ -1,0 +1,24 @@
+"""Tell whoever listens what long work is going on. By default nobody does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Listener = Callable[[str, float | None], None]
+_listener: ContextVar[Listener | None] = ContextVar("progress_listener", default=None)
+
+
+def report(activity: str, done: float | None = None) -> None:
+    """Name the present activity, with the fraction `done` where that is known."""
+    if listener := _listener.get():
+        listener(activity, done)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Send this thread's reports to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,1 @@
+"""Files, frames and iterables in; Baskets out."""
