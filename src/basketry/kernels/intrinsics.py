@@ -1,0 +1,43 @@
+"""Machine instructions that Numba does not expose. They can be called only from kernels."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+
+def _instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(typer))
+
+
+@_instruction
+def popcount(_typing: Any, word: Any) -> Any:
+    """The number of set bits in a 64-bit word."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+@_instruction
+def trailing_zeros(_typing: Any, word: Any) -> Any:
+    """The position of the lowest set bit in a 64-bit word, or 64."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), generate
+
+
+@_instruction
+def product_at_least(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Whether a * b >= c * d, in 128 bits so that neither product can overflow."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        a, b, c, d = (builder.sext(value, ir.IntType(128)) for value in arguments)
+        return builder.icmp_signed(">=", builder.mul(a, b), builder.mul(c, d))
+
+    return types.boolean(*[types.int64] * 4), generate
