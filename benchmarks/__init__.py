@@ -1,1 +1,1 @@
-"""Benchmarks. Run one as `python -m benchmarks.NAME DATA_FOLDER`; docs/performance.md lists them."""
+"""Benchmarks. Run one as `python -m benchmarks.NAME DATA_FOLDER`; see docs/performance.md."""

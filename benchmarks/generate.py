@@ -6,7 +6,7 @@ import numpy as np
 
 
 def shop(baskets, items, mean_size, seed):
-    """Sparse baskets with skewed popularity, in which about a third of the lines come in bundles."""
+    """Sparse baskets with skewed popularity, where a third of the lines come in bundles."""
     random = np.random.default_rng(seed)
     popularity = np.cumsum(1 / (np.arange(items) + 10.0))
 

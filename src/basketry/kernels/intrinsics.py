@@ -41,3 +41,14 @@ def product_at_least(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         return builder.icmp_signed(">=", builder.mul(a, b), builder.mul(c, d))
 
     return types.boolean(*[types.int64] * 4), generate
+
+
+@_instruction
+def word_at(_typing: Any, address: Any) -> Any:
+    """The pointer-sized integer that is stored at `address`."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        word = context.get_value_type(types.intp)
+        return builder.load(builder.inttoptr(arguments[0], word.as_pointer()), typ=word)
+
+    return types.intp(types.intp), generate
