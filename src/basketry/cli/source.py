@@ -3,8 +3,32 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from basketry.cli.options import given
+
 if TYPE_CHECKING:
     from basketry.core.baskets import Baskets
+
+# Option of `read`: (placeholder, help)
+_FLAGS = {
+    "layout": ("NAME", "long, baskets, onehot or table (default: found from the file)"),
+    "basket": ("COLUMN", "the column that says which basket; repeat for a key of several"),
+    "item": ("COLUMN", "the column that says which item"),
+    "quantity": ("COLUMN", "netted per basket and item, so that returns cancel purchases"),
+    "price": ("COLUMN", "the price of one unit"),
+    "customer": ("COLUMN", "whose basket it is"),
+    "time": ("COLUMN", "the date or time of a line"),
+    "where": ("CONDITION", "keep the lines that pass, such as \"Country = 'France'\""),
+    "exclude": ("ITEM", "an item to leave out; repeat for more"),
+    "labels": ("FILE", "a table of item ids and their names"),
+    "item_separator": ("TEXT", "what stands between the items in one cell"),
+    "bins": ("N", "ranges that a number column of a table is cut into (default 4; 0 for none)"),
+    "date_order": ("ORDER", "dmy or mdy, for dates such as 01/02/2024"),
+    "decimal": ("MARK", "a point or a comma, for numbers such as 1,234"),
+    "encoding": ("NAME", "needed for any but UTF-8, UTF-16 and cp1252"),
+    "separator": ("CHARACTER", "what stands between cells (default: found from the file)"),
+    "sheet": ("NAME", "the worksheet, by name or number"),
+}
+_REPEATED = ("basket", "exclude")
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
@@ -14,9 +38,28 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
-    raise NotImplementedError
+    flags = parser.add_argument_group("reading")
+    for name, (placeholder, summary) in _FLAGS.items():
+        flags.add_argument(
+            "--" + name.replace("_", "-"),
+            action="append" if name in _REPEATED else "store",
+            type=int if name == "bins" else str,
+            metavar=placeholder,
+            help=summary,
+        )
+    flags.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row names the columns (default: found from the file)",
+    )
+    flags.add_argument(
+        "--group-items", metavar="FILE", help="a table of items and the groups to count instead"
+    )
 
 
 def read_baskets(options: argparse.Namespace, **overrides: Any) -> "Baskets":
     """Read as the flags say. `overrides` replace them, such as `source=` or `where=`."""
-    raise NotImplementedError
+    from basketry.reading import read
+
+    settings = given(options, *_FLAGS, "header") | overrides
+    return read(settings.pop("source") if "source" in settings else options.source, **settings)
