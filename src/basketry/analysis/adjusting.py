@@ -1,0 +1,139 @@
+"""Give any rules their size-adjusted measures, and keep those that are significant."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from basketry.analysis import corrections
+from basketry.analysis.evidence import Evidence
+from basketry.analysis.strata import Strata
+from basketry.core.baskets import Baskets
+from basketry.core.display import counted
+from basketry.core.measures import Counts
+from basketry.core.rules import Rules
+from basketry.core.sets import Sets
+from basketry.core.thresholds import Threshold, whole_number
+from basketry.errors import BasketryError, require_choice
+from basketry.kernels.arrays import Floats
+from basketry.reading import read
+
+
+def adjust(rules: Rules, baskets: Any, *, tests: int | None = None) -> Rules:
+    """`rules` with the measures that `discover` gives, from the baskets that they were counted in.
+
+    `p_value` is corrected for every rule that mining could have turned up. For rules that were
+    chosen without looking at these baskets, give `tests=len(rules)`; for no correction, `tests=1`.
+    """
+    return _adjusted(rules, read(baskets), tests, corrections.bonferroni)[0]
+
+
+def significant(
+    rules: Rules,
+    baskets: Any,
+    *,
+    method: str = "holm",
+    alpha: Threshold = corrections.DEFAULT_ALPHA,
+    tests: int | None = None,
+) -> Rules:
+    """Those of `rules` that basket size and chance do not explain, with the adjusted measures.
+
+    With `method="holm"`, `alpha` is the chance of any false rule. With "bh" (Benjamini-Hochberg)
+    it is the expected share of false rules. `tests` is as in `adjust`.
+    """
+    require_choice("method", method, corrections.METHODS)
+    level, baskets = corrections.error_rate(alpha), read(baskets)
+    if tests is not None:
+        whole_number(tests, "tests", least=max(len(require_rules(rules)), 1))
+    adjusted, evidence = _adjusted(rules, baskets, tests, corrections.METHODS[method])
+    real = (adjusted["p_value"].to_numpy() <= level) & evidence.matters(len(baskets))
+    note = f"Significant: {real.sum():,} of {counted(len(rules), 'rule')}."
+    return replace(adjusted.take(np.flatnonzero(real)), note=note if len(rules) else rules.note)
+
+
+def _adjusted(
+    rules: Rules, baskets: Baskets, tests: int | None, correct: Any
+) -> tuple[Rules, Evidence]:
+    antecedents, consequents = sides_in(rules, baskets)
+    evidence = Strata(baskets).assess(antecedents, consequents)
+    require_same_counts(rules, evidence, baskets)
+    if tests is None:
+        least_count = rules.counts["count"].min(initial=corrections.LEAST_COUNT)
+        items = int((baskets.item_counts >= least_count).sum())
+        sizes = corrections.search_sizes(items, items, antecedents.sizes, consequents.sizes)
+    else:
+        sizes = np.full(len(rules), float(whole_number(tests, "tests")))
+    p_values = correct(evidence.p_above, sizes)
+    return rules.with_columns(**measures(evidence, p_values, consequents, baskets)), evidence
+
+
+def require_rules(rules: Any) -> Rules:
+    if not isinstance(rules, Rules):
+        raise BasketryError(
+            f"Give rules, as mine_rules() or discover() make them; got {type(rules).__name__}."
+        )
+    return rules
+
+
+def sides_in(rules: Rules, baskets: Baskets) -> tuple[Sets, Sets]:
+    """The antecedents and consequents, in the codes of `baskets`."""
+    if require_rules(rules).vocabulary is baskets.vocabulary:
+        return rules.antecedents, rules.consequents
+    codes = rules.vocabulary.codes_in(baskets.vocabulary)
+    for side in rules.sets.values():
+        if len(unknown := side.codes[codes[side.codes] < 0]):
+            raise _other_baskets(f"These have no item {rules.vocabulary.labels[unknown[0]]!r}.")
+    antecedents, consequents = (
+        Sets(side.offsets, codes[side.codes]) for side in rules.sets.values()
+    )
+    return antecedents, consequents
+
+
+def require_same_counts(rules: Rules, evidence: Evidence, baskets: Baskets) -> None:
+    """Refuse to put measures from one set of baskets beside counts from another."""
+    if rules.basket_count != len(baskets) or (rules.counts["count"] != evidence.count).any():
+        raise _other_baskets("These give other counts.")
+
+
+def _other_baskets(sign: str) -> BasketryError:
+    return BasketryError(
+        f"Give the baskets that the rules were counted in. {sign} "
+        "To judge rules on new baskets, pass rules.recount(baskets)."
+    )
+
+
+def revenue_per_basket(consequents: Sets, baskets: Baskets) -> Floats:
+    """What a basket with each consequent spends on it, on average. NaN where no price is known."""
+    assert baskets.spend is not None
+    priced = np.isfinite(baskets.spend)
+    codes, items = baskets.sets.codes[priced], len(baskets.vocabulary)
+    with np.errstate(invalid="ignore"):
+        by_item = np.bincount(codes, baskets.spend[priced], items) / np.bincount(codes, None, items)
+    return np.bincount(consequents.owners, by_item[consequents.codes], len(consequents))  # type: ignore[return-value]
+
+
+def measures(
+    evidence: Evidence, p_values: Floats, consequents: Sets, baskets: Baskets
+) -> dict[str, Floats]:
+    """The adjusted measures, as columns."""
+    low, high = evidence.interval
+    columns = {
+        "adjusted_lift": evidence.adjusted_lift,
+        "adjusted_lift_low": low,
+        "adjusted_lift_high": high,
+        "p_value": p_values,
+        "excess": evidence.excess,
+    }
+    if baskets.spend is not None:
+        columns["money"] = evidence.excess * revenue_per_basket(consequents, baskets)
+    return columns
+
+
+def measured_rules(
+    sides: tuple[Sets, Sets], evidence: Evidence, p_values: Floats, baskets: Baskets, **fields: Any
+) -> Rules:
+    """Ranked rules with their counts and adjusted measures."""
+    both, antecedent, consequent = (field.astype(np.int64) for field in evidence[:3])
+    counts = Counts(both, antecedent, consequent, len(baskets))
+    rules = Rules.build(*sides, counts, baskets.vocabulary, ranked=True, **fields)
+    return rules.with_columns(**measures(evidence, p_values, sides[1], baskets))

@@ -1,0 +1,174 @@
+"""Group rules into families of products, and keep those that cross categories."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.analysis.adjusting import require_rules
+from basketry.core.display import join_items
+from basketry.core.rules import Rules
+from basketry.errors import BasketryError
+from basketry.kernels.arrays import Int64s
+
+Graph = dict[int, dict[int, float]]
+
+_RESOLUTION = 0.6  # below 1, modularity is slower to split a set of products whose links are uneven
+_ITEMS_IN_A_NAME = 3
+_WORD = re.compile(r"\S*[^\W\d_]{2}\S*")
+
+
+def families(rules: Rules) -> Rules:
+    """`rules` with a `family` column, which names the set of products that each is about.
+
+    Items that the rules link closely form a family. A rule that spans several goes to the family
+    of its most specific item: the one in the fewest rules.
+    """
+    if len(require_rules(rules)) == 0:
+        return rules.with_columns(family=pl.Series(dtype=pl.String))
+    itemsets = rules.antecedents.union(rules.consequents)
+    mentions = np.bincount(itemsets.codes)
+    community = np.zeros(len(mentions), np.int64)
+    for item, number in _communities(_links(rules)).items():
+        community[item] = number
+    by_mentions = mentions[itemsets.codes] << 32 | itemsets.codes
+    most_specific = np.minimum.reduceat(by_mentions, itemsets.offsets[:-1]) & 0xFFFFFFFF
+    numbers, family_of = np.unique(community[most_specific], return_inverse=True)
+
+    members = defaultdict(list)
+    for item in np.argsort(-mentions, kind="stable")[: np.count_nonzero(mentions)]:
+        members[community[item]].append(str(rules.vocabulary.labels[item]))
+    names = _names([members[number] for number in numbers])
+    return rules.with_columns(family=pl.Series(names).gather(family_of))
+
+
+def _links(rules: Rules) -> Graph:
+    """Link the items on opposite sides of each rule, by the Jaccard index of the closest rule."""
+    facing = rules.consequents.take(rules.antecedents.owners)
+    left = rules.antecedents.codes[facing.owners]
+    links = pl.DataFrame(
+        {
+            "one": np.minimum(left, facing.codes),
+            "other": np.maximum(left, facing.codes),
+            "weight": rules["jaccard"].fill_nan(0).gather(rules.antecedents.owners[facing.owners]),
+        }
+    )
+    graph: Graph = defaultdict(dict)
+    for one, other, weight in links.group_by("one", "other").max().sort("one", "other").rows():
+        graph[one][other] = graph[other][one] = weight + 1e-9
+    return graph
+
+
+def _communities(graph: Graph) -> dict[int, int]:
+    """Each node's community, by the Louvain method: move nodes, merge each group, and repeat."""
+    community = {node: node for node in graph}
+    while len(set((group := _move_nodes(graph)).values())) < len(graph):
+        community = {node: group[merged] for node, merged in community.items()}
+        smaller: Graph = defaultdict(lambda: defaultdict(float))
+        for node, links in graph.items():
+            for other, weight in links.items():
+                smaller[group[node]][group[other]] += weight
+        graph = smaller
+    return community
+
+
+def _move_nodes(graph: Graph) -> dict[int, int]:
+    """Move each node to the neighbouring group that adds most modularity, until none does."""
+    group = {node: node for node in graph}
+    degrees = {node: sum(links.values()) for node, links in graph.items()}
+    totals, penalty = dict(degrees), _RESOLUTION / sum(degrees.values())
+    moved = True
+    while moved:
+        moved = False
+        for node, links in graph.items():
+            pulls = defaultdict(float, {group[node]: 1e-12})  # staying wins a tie
+            for other, weight in links.items():
+                if other != node:
+                    pulls[group[other]] += weight
+            totals[group[node]] -= degrees[node]
+            cost = penalty * degrees[node]
+            best = max((pull - cost * totals[each], each) for each, pull in pulls.items())[1]
+            totals[best] += degrees[node]
+            moved |= best != group[node]
+            group[node] = best
+    return group
+
+
+def _names(families: list[list[str]]) -> list[str]:
+    """A different name for each list of items: the words that most share, or else its leaders."""
+    themes = [_theme(items) for items in families]
+    uses = Counter(themes)
+    return [
+        f"{theme} ({len(items)} items)" if theme and uses[theme] == 1 else _leaders(items)
+        for theme, items in zip(themes, families, strict=True)
+    ]
+
+
+def _theme(items: list[str]) -> str:
+    """The words that more than two thirds of the items have, as the best example spells them."""
+    words = [_WORD.findall(item) for item in items]
+    uses = Counter(word for each in words for word in {word.casefold() for word in each})
+    common = {word for word, count in uses.items() if count > max(1, len(items) * 2 / 3)}
+    shared = max(([word for word in each if word.casefold() in common] for each in words), key=len)
+    # One word alone, such as "Organic" or "RED", seldom says what the products are.
+    return " ".join(shared) if len(shared) > 1 else ""
+
+
+def _leaders(items: list[str]) -> str:
+    if len(items) <= _ITEMS_IN_A_NAME:
+        return join_items(items)
+    return (
+        f"{join_items(items[: _ITEMS_IN_A_NAME - 1])} and {len(items) - _ITEMS_IN_A_NAME + 1} more"
+    )
+
+
+def cross_category(rules: Rules, categories: Any) -> Rules:
+    """Those of `rules` whose consequent is in no category of the antecedent's.
+
+    `categories` maps items to categories: a dict, a pandas Series, or a table whose first two
+    columns are item and category. An item may be in several.
+    """
+    numbers = _category_numbers(require_rules(rules), categories)
+    sides = [
+        pl.DataFrame({"rule": side.owners, "item": side.codes}).join(numbers, on="item")
+        for side in rules.sets.values()
+    ]
+    within = sides[0].join(sides[1], on=["rule", "category"], how="semi")["rule"].to_numpy()
+    crossing: Int64s = np.flatnonzero(np.bincount(within, minlength=len(rules)) == 0)
+    return rules.take(crossing)
+
+
+def _category_numbers(rules: Rules, categories: Any) -> pl.DataFrame:
+    """A row for each item's code and each of its categories."""
+    numbers: dict[Any, int] = {}
+    rows = {
+        (code, numbers.setdefault(category, len(numbers)))
+        for item, category in _item_category_pairs(categories)
+        if _is_given(category) and (code := rules.vocabulary.find(item)) is not None
+    }
+    used = np.union1d(rules.antecedents.codes, rules.consequents.codes)
+    if len(missing := np.setdiff1d(used, [code for code, _ in rows])):
+        others = f" or {len(missing) - 1:,} more of the rules' items" if len(missing) > 1 else ""
+        raise BasketryError(
+            f"There is no category for {rules.vocabulary.labels[missing[0]]!r}{others}. "
+            "Give each item one, or leave it out with `exclude=`."
+        )
+    return pl.DataFrame(list(rows), {"item": pl.Int32, "category": pl.Int64}, orient="row")
+
+
+def _is_given(category: Any) -> bool:
+    return category is not None and str(category).strip() not in ("", "nan", "<NA>")
+
+
+def _item_category_pairs(categories: Any) -> Any:
+    columns = list(getattr(categories, "columns", ()))
+    if len(columns) >= 2:
+        return set(zip(*(categories[name].to_list() for name in columns[:2]), strict=True))
+    if isinstance(categories, Mapping) or (hasattr(categories, "items") and not columns):
+        return categories.items()
+    raise BasketryError(
+        "`categories=` must be a dict of item to category, or a table with those two columns."
+    )

@@ -1,0 +1,135 @@
+"""Search for the best real rules, raising the bar as they come in."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.analysis.candidates import Candidates, joined, pairs_and_triples
+from basketry.analysis.corrections import LEAST_COUNT, search_size
+from basketry.analysis.strata import Strata
+from basketry.core.sets import Sets
+from basketry.kernels.arrays import Bools, Floats, Int64s
+from basketry.kernels.screening import Screen
+
+# The screen's statistics are rough, so it passes sets that seem to fall this far short.
+_LENIENCY = 0.5
+_FIRST_BATCH = 128
+
+
+class Finding(NamedTuple):
+    score: float
+    antecedent: tuple[int, ...]
+    consequent: int
+
+
+def matrix_rows(codes: Int64s) -> Sets:
+    """The rows of a matrix, as sets."""
+    return Sets(np.arange(len(codes) + 1) * codes.shape[1], codes.ravel())
+
+
+@dataclass
+class Search:
+    """One search for the `top` rules with one-item consequents, at most one per set of items."""
+
+    strata: Strata
+    #: The items allowed in antecedents, and in consequents.
+    allowed: tuple[Bools, Bools]
+    top: int
+    alpha: float
+    #: Per item: what an excess basket is worth with it as consequent. None ranks by adjusted lift.
+    worth: Floats | None
+    #: Whether `alpha` is for the whole search, or for each rule.
+    corrected: bool = True
+    _findings: dict[tuple[int, ...], Finding] = field(default_factory=dict)
+    #: The score to beat, once there are `top` findings.
+    _bar: float = -math.inf
+
+    def __post_init__(self) -> None:
+        searched = self.strata.baskets.item_counts >= LEAST_COUNT
+        #: The number of items searched, on each side.
+        self.items = [int((side & searched).sum()) for side in self.allowed]
+
+    def run(self) -> tuple[Sets, Sets]:
+        """The antecedents and consequents, best first."""
+        for candidates in pairs_and_triples(self.strata, self.allowed, self._screen):
+            self._test_most_promising_first(candidates)
+        for size in count(4):
+            longer = joined(self._findings, size)
+            if len(longer) == 0:
+                break
+            self._test(longer)
+        best = self._findings.values()
+        consequents = np.array([finding.consequent for finding in best], np.int32)
+        return Sets.from_lists([each.antecedent for each in best]), Sets.singletons(consequents)
+
+    def _level(self, size: int) -> float:
+        """The p-value that a rule of `size` items needs."""
+        tests = search_size(self.items[0], self.items[1], size - 1) if self.corrected else 1
+        return self.alpha / tests
+
+    def _screen(self) -> Screen:
+        least_count = LEAST_COUNT
+        if self.worth is not None and self._bar > 0:  # no excess is above the count
+            least_count = max(least_count, int(self._bar / self.worth[self.allowed[1]].max()))
+        # A tail is a little less than exp(-surprise).
+        surprises = (_LENIENCY * -math.log(4 * self._level(size)) for size in (2, 3))
+        return Screen(least_count, *surprises)
+
+    def _test_most_promising_first(self, candidates: Candidates) -> None:
+        items, counts, baselines = candidates
+        if self.worth is None:
+            with np.errstate(divide="ignore"):
+                ceilings = promise = counts / baselines / _LENIENCY
+        else:
+            worth = np.where(self.allowed[1], self.worth, 0)[items].max(axis=1)
+            ceilings, promise = counts * worth, (counts - baselines) * worth
+        waiting = np.flatnonzero(ceilings >= self._bar)
+        waiting, batch = waiting[np.argsort(-promise[waiting], kind="stable")], _FIRST_BATCH
+        while len(waiting):
+            self._test(items[waiting[:batch]])
+            waiting, batch = waiting[batch:], 2 * batch
+            waiting = waiting[ceilings[waiting] >= self._bar]
+
+    def _test(self, itemsets: Int64s) -> None:
+        """Test each rule that each set can make, and keep the best of those that are real."""
+        size = itemsets.shape[1]
+        owners, antecedents, consequents = self._rules_of(itemsets)
+        evidence = self.strata.assess(matrix_rows(antecedents), Sets.singletons(consequents))
+        if self.worth is None:
+            scores = evidence.adjusted_lift
+        else:
+            scores = evidence.excess * self.worth[consequents]
+        passes = (evidence.p_above <= self._level(size)) & (evidence.count >= LEAST_COUNT)
+        passes &= evidence.matters(len(self.strata.baskets))
+        passes &= np.isin(owners, owners[passes & (scores >= self._bar)])
+        real = np.flatnonzero(passes)
+        sides = matrix_rows(antecedents[real]), Sets.singletons(consequents[real])
+        real = real[self.strata.improves(*sides, self.alpha / max(self.items[0], 1))]
+
+        # A set's place goes to the rule with the dearest consequent. Failing that, a pair reads
+        # best in its more confident direction, and a longer rule in the one that applies most often.
+        reach = evidence.antecedent_count[real]
+        worth = np.ones(len(real)) if self.worth is None else self.worth[consequents[real]]
+        real = real[np.lexsort((reach if size == 2 else -reach, -worth, owners[real]))]
+        real = real[np.diff(owners[real], prepend=-1) > 0]
+        for rule in real[scores[real] >= self._bar]:
+            finding = Finding(scores[rule], tuple(antecedents[rule].tolist()), consequents[rule])
+            self._findings[tuple(itemsets[owners[rule]].tolist())] = finding
+        self._keep_the_best()
+
+    def _rules_of(self, itemsets: Int64s) -> tuple[Int64s, Int64s, Int64s]:
+        """For each allowed rule: its row of `itemsets`, its antecedent and its consequent."""
+        size = itemsets.shape[1]
+        others = [[other for other in range(size) if other != place] for place in range(size)]
+        antecedents, consequents = itemsets[:, others].reshape(-1, size - 1), itemsets.ravel()
+        rules = np.flatnonzero(self.allowed[0][antecedents].all(1) & self.allowed[1][consequents])
+        return rules // size, antecedents[rules], consequents[rules]
+
+    def _keep_the_best(self) -> None:
+        ranking = sorted(self._findings.items(), key=lambda entry: (-entry[1].score, entry[0]))
+        self._findings = dict(ranking[: self.top])
+        if len(ranking) >= self.top:
+            self._bar = ranking[self.top - 1][1].score
