@@ -1,0 +1,82 @@
+"""Classic rules: an item scores the best confidence among the rules that recommend it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.core.baskets import Baskets
+from basketry.core.columns import code_column
+from basketry.core.rules import Rules
+from basketry.kernels.arrays import Int64s, offsets_of
+from basketry.recommend.table import RuleTable
+
+_DEFAULT_ITEMSETS = 200_000
+_DEFAULT_MAX_SIZE = 3
+
+
+def learn(baskets: Baskets, options: Mapping[str, Any]) -> tuple[RuleTable, dict[str, Any]]:
+    """Mine rules and index them. Also gives the options that were used."""
+    from basketry.mining.rules import mine_rules
+
+    options = {"min_confidence": 0, **options}
+    if "min_support" not in options and "min_count" not in options:
+        options.setdefault("max_size", _DEFAULT_MAX_SIZE)
+        options["min_count"] = _affordable_count(baskets, options["max_size"])
+    rules = mine_rules(baskets, max_consequent=1, **options)
+    return index_rules(rules, baskets.item_counts), options
+
+
+def _affordable_count(baskets: Baskets, max_size: int) -> int:
+    """The least count, from 2 up, at which no more than the default number of itemsets remain."""
+    from basketry.mining.itemsets import mine_itemsets
+
+    top = mine_itemsets(baskets, min_count=2, max_size=max_size, top=_DEFAULT_ITEMSETS)
+    return int(top.counts["count"].min()) if len(top) >= _DEFAULT_ITEMSETS else 2
+
+
+def known_item_counts(rules: Rules) -> Int64s:
+    """The count of each item that is a whole side of some rule; of any other, a lower bound."""
+    counts = np.zeros(len(rules.vocabulary), np.int64)
+    for name, side in rules.sets.items():
+        np.maximum.at(counts, side.codes, rules.counts[f"{name}_count"][side.owners])
+    return counts
+
+
+def index_rules(rules: Rules, item_counts: Int64s) -> RuleTable:
+    """Keep the most confident rule from each antecedent to each item."""
+    counts, consequents = rules.contingency, rules.consequents
+    antecedent_ids = code_column(rules.antecedents).rank("dense").to_numpy().astype(np.int64) - 1
+    owners = consequents.owners
+    kept = (
+        pl.DataFrame(
+            {
+                "antecedent": antecedent_ids[owners],
+                "item": consequents.codes,
+                "count": counts.both[owners],
+                "size": consequents.sizes[owners],
+                "rule": owners,
+            }
+        )
+        # A rule with no antecedent, or that no basket holds, recommends nothing.
+        .filter((rules.antecedents.sizes > 0)[owners], pl.col("count") > 0)
+        .sort(pl.all(), descending=[False, False, True, False, False])
+        .unique(["antecedent", "item"], keep="first", maintain_order=True)
+    )
+    sources = kept["rule"].to_numpy()
+    _, firsts, sizes = np.unique(kept["antecedent"], return_index=True, return_counts=True)
+    joint = np.flatnonzero(kept["size"].to_numpy() > 1)
+    return RuleTable(
+        basket_count=rules.basket_count,
+        item_counts=item_counts,
+        additive=False,
+        antecedents=rules.antecedents.take(sources[firsts]),
+        antecedent_counts=counts.antecedent[sources[firsts]],
+        starts=offsets_of(sizes),
+        consequents=kept["item"].to_numpy(writable=True),
+        counts=counts.both[sources].astype(np.int32),
+        joint_rules=joint,
+        joint_consequents=consequents.take(sources[joint]),
+        joint_counts=counts.consequent[sources[joint]],
+    )

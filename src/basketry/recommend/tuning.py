@@ -1,0 +1,114 @@
+"""Choose the settings of weighted rules on baskets that are held out from the training data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from basketry.core.sets import Sets
+from basketry.kernels import progress
+from basketry.kernels.arrays import Floats
+from basketry.recommend import metrics, weighted
+from basketry.recommend.ranking import Ranker
+from basketry.recommend.regression import Settings
+from basketry.recommend.splits import Quiz, hide
+from basketry.recommend.table import RuleTable
+
+# The values that each setting may take, in the order in which the settings are tuned.
+_LADDERS: dict[str, tuple[float, ...]] = {
+    "penalty": (1.0, 4.0, 10.0, 25.0, 60.0, 150.0, 400.0, 1000.0, 2500.0),
+    "dropout": (0.01, 0.1, 0.3, 1.0, 3.0),
+    "size_discount": (0.0, 0.25, 0.5, 0.75, 1.0),
+    "pairs": (0, 1000),
+    "popularity": (0.0, 0.05, 0.1, 0.2, 0.4),
+}
+_LEAST_BASKETS = 100  # with fewer, the choice would be one of chance
+_MOST_ENTRIES = 4_000_000  # tuning works on a sample of larger data
+_HEAD = 2048
+_QUESTIONS = 12_000
+_MOST_FOLDS = 3
+_MOST_REPEATS = 8
+_RANKS = 20  # steadier than 10, and favours the same settings
+_STANDARD_ERRORS = 0.5
+
+
+def tune(baskets: Sets, item_count: int, fixed: Mapping[str, Any]) -> Settings:
+    """Move each setting that is not `fixed` along its ladder for as long as the NDCG rises."""
+    best = Settings(**fixed)
+    free = [name for name in _LADDERS if name not in fixed]
+    if not free or np.count_nonzero(baskets.sizes > 1) < _LEAST_BASKETS:
+        return best
+    validation = _Validation(baskets, item_count)
+    for done, name in enumerate(free):
+        progress.report("Tuning", done / len(free))
+        with progress.listening(lambda *_: None):
+            best = _climb(best, name, validation)
+    return best
+
+
+def _climb(start: Settings, name: str, validation: "_Validation") -> Settings:
+    ladder, best = _LADDERS[name], start
+    rung = ladder.index(getattr(start, name))
+    for values in (ladder[rung + 1 :], ladder[:rung][::-1]):
+        for value in values:
+            change: dict[str, Any] = {name: value}
+            trial = best._replace(**change)
+            if not validation.prefers(trial, best):
+                break
+            best = trial
+        if best != start:
+            break
+    return best
+
+
+class _Validation:
+    def __init__(self, baskets: Sets, item_count: int) -> None:
+        self._folds = [
+            (weighted.Corpus(training, item_count), quiz, repeats)
+            for training, quiz, repeats in _folds(baskets)
+        ]
+        self._scores: dict[Settings, Floats] = {}
+        self._latest: tuple[Settings | None, list[RuleTable]] = None, []
+
+    def prefers(self, trial: Settings, best: Settings) -> bool:
+        """Whether `trial` does better by more than chance would readily explain."""
+        gains = -self._ndcg(best) + self._ndcg(trial)
+        return bool(gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)))
+
+    def _ndcg(self, settings: Settings) -> Floats:
+        """For each held-out basket."""
+        if settings not in self._scores:
+            scores = []
+            for table, (_, quiz, repeats) in zip(self._tables(settings), self._folds, strict=True):
+                ranker = Ranker(replace(table, popularity=settings.popularity))
+                rankings = ranker.rank(quiz.shown, _RANKS, ranker.every_item)["item"]
+                ndcg = metrics.per_basket(rankings, quiz.hidden)["ndcg"]
+                scores.append(ndcg.reshape(repeats, -1).mean(axis=0))
+            self._scores[settings] = np.concatenate(scores)
+        return self._scores[settings]
+
+    def _tables(self, settings: Settings) -> list[RuleTable]:
+        settings = settings._replace(popularity=0.0)  # it changes no other rule
+        if settings != self._latest[0]:
+            tables = [weighted.learn(corpus, settings, _HEAD) for corpus, _, _ in self._folds]
+            self._latest = settings, tables
+        return self._latest[1]
+
+
+def _folds(baskets: Sets) -> Iterator[tuple[Sets, Quiz, int]]:
+    """Baskets to train on, a quiz, and how many times over the quiz asks about each basket.
+
+    Small data gets several folds, and several quizzes on each basket, to steady the scores.
+    """
+    random = np.random.default_rng(0)
+    order = random.permutation(np.flatnonzero(baskets.sizes > 1))
+    within_budget = np.searchsorted(np.cumsum(baskets.sizes[order]), _MOST_ENTRIES, "right")
+    order = order[: max(within_budget, _LEAST_BASKETS)]
+    size = min(len(order) // 5, _QUESTIONS)
+    fold_count = min(_MOST_FOLDS, -(-_QUESTIONS // (_MOST_REPEATS * size)))
+    repeats = min(_MOST_REPEATS, _QUESTIONS // size)
+    for start in range(0, fold_count * size, size):
+        held_out = slice(start, start + size)
+        quiz = hide(baskets.take(np.tile(order[held_out], repeats)), random)
+        yield baskets.take(np.sort(np.delete(order, held_out))), quiz, repeats
