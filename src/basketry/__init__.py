@@ -21,6 +21,7 @@ _HOME_OF = {
     "Itemsets": "core.itemsets",
     "Rules": "core.rules",
     "explain": "mining.explanation",
+    "load": "loading",
     "mine_itemsets": "mining.itemsets",
     "mine_rules": "mining.rules",
     "read": "reading",
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from basketry.core.baskets import Baskets as Baskets
     from basketry.core.itemsets import Itemsets as Itemsets
     from basketry.core.rules import Rules as Rules
+    from basketry.loading import load as load
     from basketry.mining.explanation import explain as explain
     from basketry.mining.itemsets import mine_itemsets as mine_itemsets
     from basketry.mining.rules import mine_rules as mine_rules

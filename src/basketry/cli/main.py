@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from basketry import __version__
 from basketry.cli import mining
@@ -30,7 +31,14 @@ def build_parser() -> argparse.ArgumentParser:
 
 def run(arguments: Sequence[str]) -> int:
     """Run the command that `arguments` name, and give its exit status."""
-    options = build_parser().parse_args(arguments or ["--help"])
+    return _run(_parse(arguments))
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    return build_parser().parse_args(arguments or ["--help"])
+
+
+def _run(options: argparse.Namespace) -> int:
     try:
         with notes_on_stderr(options):
             options.run(options)
@@ -45,11 +53,16 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     """The entry point of the installed command."""
-    from basketry.cli.interrupts import end_at_once_on_interrupt
-
-    end_at_once_on_interrupt()
+    # Ctrl-C ends the process at once, even inside another library's long call. Importing Polars
+    # takes the signal over, so it is claimed a second time after that.
+    ignored = signal.getsignal(signal.SIGINT) is signal.SIG_IGN
+    on_interrupt = signal.SIG_IGN if ignored else signal.SIG_DFL
+    signal.signal(signal.SIGINT, on_interrupt)
+    options = _parse(sys.argv[1:])
+    import_module("polars")
+    signal.signal(signal.SIGINT, on_interrupt)
     try:
-        status = run(sys.argv[1:])
+        status = _run(options)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os._exit(128 + getattr(signal, "SIGPIPE", 0))

@@ -1,7 +1,130 @@
-"""The commands that mine: itemsets, rules and explain."""
+"""The commands that mine: rules, itemsets and explain; and the example to try them on."""
 
-from basketry.cli.options import Commands
+import argparse
+import os
+
+import basketry as bk
+from basketry.cli import output
+from basketry.cli.messages import say, showing_progress
+from basketry.cli.options import (
+    Commands,
+    add_command,
+    add_confidence,
+    add_sides,
+    add_support,
+    given,
+)
+from basketry.cli.source import add_source, read_baskets
+
+_THRESHOLDS = ("min_support", "min_count")
+_ENGINE = ("max_size", "algorithm", "threads", "max_results")
+RULE_OPTIONS = (
+    *_THRESHOLDS,
+    "min_confidence",
+    "min_lift",
+    "max_consequent",
+    "antecedent",
+    "consequent",
+    *_ENGINE,
+)
+ITEMSET_OPTIONS = (*_THRESHOLDS, "min_size", "kind", "top", *_ENGINE)
 
 
 def register(commands: Commands) -> None:
-    pass
+    parser = add_command(commands, "rules", _rules, "Mine association rules.")
+    add_source(parser)
+    flags = parser.add_argument_group("rules")
+    add_support(flags)
+    add_confidence(flags)
+    flags.add_argument("--min-lift", metavar="RATIO", help="least lift")
+    flags.add_argument("--max-consequent", type=int, metavar="N", help="most items on the right")
+    add_sides(flags)
+    flags.add_argument(
+        "--measures",
+        action="append",
+        metavar="NAMES",
+        help="further columns, such as leverage,conviction; or all",
+    )
+    _add_engine_and_output(parser)
+
+    parser = add_command(commands, "itemsets", _itemsets, "Mine frequent itemsets.")
+    add_source(parser)
+    flags = parser.add_argument_group("itemsets")
+    add_support(flags)
+    flags.add_argument("--top", type=int, metavar="K", help="the K most frequent; needs no support")
+    flags.add_argument("--kind", help="all (the default), closed, maximal or generators")
+    flags.add_argument("--min-size", type=int, metavar="N", help="fewest items in a set")
+    _add_engine_and_output(parser)
+
+    parser = add_command(commands, "explain", _explain, "Show Apriori's working, level by level.")
+    add_source(parser)
+    flags = parser.add_argument_group("thresholds")
+    add_support(flags)
+    add_confidence(flags)
+    output.add_output(parser, rows=None)
+
+    parser = add_command(commands, "example", _example, "Write a generated shop's sales to try.")
+    parser.add_argument("output", metavar="FILE", help="a .csv, .xlsx or .parquet file to write")
+
+
+def _add_engine_and_output(parser: argparse.ArgumentParser) -> None:
+    flags = parser.add_argument_group("search")
+    flags.add_argument("--max-size", type=int, metavar="N", help="most items in a set or a rule")
+    flags.add_argument("--algorithm", help="auto (the default), eclat or apriori")
+    flags.add_argument("--threads", type=int, metavar="N", help="by default, one for each core")
+    flags.add_argument(
+        "--max-results", type=int, metavar="N", help="refuse more than this (default 20 million)"
+    )
+    output.add_output(parser).add_argument(
+        "--sort", metavar="COLUMN", help="the column to rank by (default: lift, or count)"
+    )
+
+
+def _check_before_reading(options: argparse.Namespace) -> None:
+    """A large file takes seconds to read, so refuse a bad threshold or output first."""
+    from basketry.core import thresholds
+
+    output.check_output(options)
+    if getattr(options, "top", None) is None:
+        thresholds.least_count(options.min_support, options.min_count, basket_count=1)
+    thresholds.least_confidence(getattr(options, "min_confidence", None) or 0)
+    thresholds.least_lift(getattr(options, "min_lift", None))
+
+
+def _rules(options: argparse.Namespace) -> None:
+    _check_before_reading(options)
+    measures = [name.strip() for names in options.measures or () for name in names.split(",")]
+    with showing_progress():
+        baskets = read_baskets(options)
+        rules = bk.mine_rules(baskets, **given(options, *RULE_OPTIONS))
+        if measures:
+            rules = rules.with_measures(*([] if measures == ["all"] else measures))
+    output.emit(rules.sort(options.sort) if options.sort else rules, options)
+
+
+def _itemsets(options: argparse.Namespace) -> None:
+    _check_before_reading(options)
+    with showing_progress():
+        itemsets = bk.mine_itemsets(read_baskets(options), **given(options, *ITEMSET_OPTIONS))
+    output.emit(itemsets.sort(options.sort) if options.sort else itemsets, options)
+
+
+def _explain(options: argparse.Namespace) -> None:
+    _check_before_reading(options)
+    with showing_progress():
+        working = bk.explain(
+            read_baskets(options), **given(options, *_THRESHOLDS, "min_confidence")
+        )
+    if options.output or options.format != "table":
+        output.emit_table(working.to_polars(), "", options)
+    else:
+        output.show(working.page)
+
+
+def _example(options: argparse.Namespace) -> None:
+    from basketry.example import write_shop
+
+    if os.path.exists(options.output):
+        raise bk.BasketryError(f"{options.output} exists already. Give another name.")
+    write_shop(options.output)
+    say(f"Wrote a generated year of sales at an imaginary shop to {options.output}.", options)

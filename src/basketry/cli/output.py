@@ -12,12 +12,14 @@ from basketry.errors import BasketryError
 if TYPE_CHECKING:
     import polars as pl
 
+    from basketry.cli.options import Flags
     from basketry.core.result import Result
 
 _WIDTH_OFF_A_TERMINAL = 200
 
 
-def add_output(parser: argparse.ArgumentParser, rows: int = 20) -> None:
+def add_output(parser: argparse.ArgumentParser, rows: int | None = 20) -> "Flags":
+    """Add the output flags. A table shows `rows` rows, or with None has no flag to cut it."""
     flags = parser.add_argument_group("output")
     flags.add_argument(
         "--format",
@@ -28,9 +30,15 @@ def add_output(parser: argparse.ArgumentParser, rows: int = 20) -> None:
     flags.add_argument(
         "--output", "-o", metavar="FILE", help="write a .csv, .xlsx, .parquet or .jsonl file"
     )
-    flags.add_argument(
-        "--show", type=int, default=rows, metavar="N", help=f"rows in the table (default {rows})"
-    )
+    if rows is not None:
+        flags.add_argument(
+            "--show",
+            type=int,
+            default=rows,
+            metavar="N",
+            help=f"rows in the table (default {rows})",
+        )
+    return flags
 
 
 def refuse_bad_target(output: str, options: argparse.Namespace) -> None:
@@ -48,7 +56,7 @@ def check_output(options: argparse.Namespace) -> None:
     from basketry.core.thresholds import whole_number
     from basketry.core.writers import extension_of
 
-    whole_number(options.show, "show", least=0)
+    whole_number(getattr(options, "show", 0), "show", least=0)
     if options.output:
         refuse_bad_target(options.output, options)
         if extension_of(options.output)[1:] != options.format != "table":

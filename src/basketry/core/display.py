@@ -4,7 +4,7 @@ import html
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -92,11 +92,7 @@ class View:
         return Group(title, *([table] if len(self.table) else []), *map(Text, self._footnotes()))
 
     def to_text(self) -> str:
-        from rich.console import Console
-
-        text = io.StringIO()
-        Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False).print(self)
-        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+        return Page([self]).to_text()
 
     def to_html(self) -> str:
         sides = ["right" if dtype.is_numeric() else "left" for dtype in self.table.dtypes]
@@ -116,3 +112,24 @@ class View:
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(self.title)}</b></p>'
             f"{table if body else ''}{notes}</div>"
         )
+
+
+@dataclass(frozen=True)
+class Page:
+    """Several views, one below another."""
+
+    views: Sequence[View]
+
+    def __rich_console__(self, *_: object) -> Iterator["RenderableType"]:
+        for position, view in enumerate(self.views):
+            yield from ("", view) if position else (view,)
+
+    def to_text(self) -> str:
+        from rich.console import Console
+
+        text = io.StringIO()
+        Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False).print(self)
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+    def to_html(self) -> str:
+        return "".join(view.to_html() for view in self.views)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from basketry.core import display, stored, writers
 from basketry.core.columns import code_column
+from basketry.core.forking import require_working_polars
 from basketry.core.record import Record
 from basketry.core.sets import Sets
 from basketry.core.thresholds import whole_number
@@ -79,6 +80,7 @@ class Result(ABC):
 
     def __getitem__(self, name: str) -> pl.Series:
         """One column, which may be any count or measure."""
+        require_working_polars()
         if name in self.sets:
             return self.vocabulary.decode(self.sets[name]).alias(name)
         if name in self.extras:

@@ -1,16 +1,20 @@
 """Association rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from basketry.core import measures
+from basketry.core.recounting import count_in, translate
 from basketry.core.result import Result
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
 from basketry.kernels.arrays import plain
+
+_COUNTS = ("count", "antecedent_count", "consequent_count")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -31,11 +35,10 @@ class Rules(Result):
         **fields: Any,
     ) -> Self:
         """Rules from their parts. The codes of each set must ascend."""
-        names = ("count", "antecedent_count", "consequent_count")
         return cls(
             sets={"antecedent": antecedents, "consequent": consequents},
             counts={
-                name: plain(each, "int64") for name, each in zip(names, counts[:3], strict=True)
+                name: plain(each, "int64") for name, each in zip(_COUNTS, counts[:3], strict=True)
             },
             basket_count=counts.total,
             vocabulary=vocabulary,
@@ -53,18 +56,28 @@ class Rules(Result):
     @property
     def contingency(self) -> measures.Counts:
         """The counts that every measure is computed from."""
-        return measures.Counts(
-            self.counts["count"],
-            self.counts["antecedent_count"],
-            self.counts["consequent_count"],
-            self.basket_count,
-        )
+        both, antecedent, consequent = (self.counts[name] for name in _COUNTS)
+        return measures.Counts(both, antecedent, consequent, self.basket_count)
 
     def _computed_columns(self) -> Sequence[str]:
         return list(measures.MEASURES)
 
     def _compute(self, name: str) -> NDArray[Any]:
         return measures.compute(name, self.contingency)
+
+    def recount(self, baskets: Any) -> Self:
+        """The same rules with their counts and measures in other baskets, such as next month's.
+
+        An item that those baskets lack has a count of zero. Measures on show are computed again;
+        other added columns describe the old baskets, and are left out.
+        """
+        other = translate(baskets, self.vocabulary)
+        sides = [self.antecedents.union(self.consequents), self.antecedents, self.consequents]
+        counts = np.split(count_in(other, Sets.concatenate(sides).rows), 3)
+        fields: dict[str, Any] = {"counts": dict(zip(_COUNTS, counts, strict=True)), "extras": {}}
+        recounted = replace(self, basket_count=len(other), note="", **fields)
+        shown = [name for name in self.extras if name in measures.MEASURES]
+        return recounted.with_measures(*shown) if shown else recounted
 
     def with_measures(self, *names: str) -> Self:
         """The same rules with a column for each measure named, or with no names for all of them."""

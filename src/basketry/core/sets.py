@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from basketry.kernels.arrays import Bools, Int32s, Int64s, Rows, offsets_of, plain
+from basketry.kernels.arrays import (
+    Bools,
+    Int32s,
+    Int64s,
+    Rows,
+    entries_of,
+    offsets_of,
+    plain,
+    take_rows,
+)
 
 
 class Sets:
@@ -60,17 +69,11 @@ class Sets:
 
     def entries_of(self, indices: NDArray[Any]) -> tuple[Int64s, Int64s]:
         """The offsets of the sets at `indices`, and where in `codes` their entries are."""
-        starts = self.offsets[indices]
-        sizes = self.offsets[1:][indices] - starts
-        offsets = offsets_of(sizes)
-        entries = np.repeat(starts - offsets[:-1], sizes)
-        entries += np.arange(len(entries))
-        return offsets, entries
+        return entries_of(self.offsets, indices)
 
     def take(self, indices: NDArray[Any]) -> "Sets":
         """The sets at `indices`, in that order."""
-        offsets, entries = self.entries_of(indices)
-        return Sets(offsets, self.codes[entries])
+        return Sets(*take_rows(self.rows, indices))
 
     def keep_entries(self, keep: Bools) -> "Sets":
         """The same sets with only the entries of `codes` that `keep` marks."""

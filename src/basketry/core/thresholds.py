@@ -9,12 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from basketry.errors import BasketryError
-from basketry.kernels.threads import all_cores
+from basketry.kernels.threads import MOST_THREADS, all_cores
 
 Threshold: TypeAlias = float | Fraction | Decimal | str
 
 DEFAULT_MAX_RESULTS = 20_000_000
 DEFAULT_MIN_CONFIDENCE = 0.5
+_NO_SIZE_LIMIT = 2**31
 _LARGEST_TERM = 2**62  # kernels take a numerator and a denominator of 64 bits each
 
 
@@ -52,9 +53,26 @@ def whole_number(value: Any, option: str, least: int = 1) -> int:
     return min(int(value), _LARGEST_TERM)
 
 
+def size_limit(value: int | None, option: str, least: int = 1) -> int:
+    """A greatest number of items, where None is no limit."""
+    return (
+        _NO_SIZE_LIMIT if value is None else min(whole_number(value, option, least), _NO_SIZE_LIMIT)
+    )
+
+
+def result_limit(max_results: int | None) -> int:
+    """The most rows that a result may have, where None is no limit but memory."""
+    return _LARGEST_TERM if max_results is None else whole_number(max_results, "max_results")
+
+
+def working_limit(limit: int) -> int:
+    """The most sets that may be held on the way to a result. A small `limit` does not lower it."""
+    return max(limit, DEFAULT_MAX_RESULTS)
+
+
 def thread_count(threads: int | None) -> int:
     """The number of threads to use: every core unless told otherwise."""
-    return all_cores() if threads is None else whole_number(threads, "threads")
+    return all_cores() if threads is None else min(whole_number(threads, "threads"), MOST_THREADS)
 
 
 def least_count(min_support: Threshold | None, min_count: int | None, basket_count: int) -> int:

@@ -1,5 +1,6 @@
 """The array types that kernels take."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +12,16 @@ UInt32s: TypeAlias = NDArray[np.uint32]
 Words: TypeAlias = NDArray[np.uint64]
 Floats: TypeAlias = NDArray[np.float64]
 Bools: TypeAlias = NDArray[np.bool_]
+#: An array with a structured dtype, whose elements kernels read and write by field name.
+Records: TypeAlias = NDArray[Any]
+
+#: Widens a value read from an array, so that a kernel's arithmetic stays signed and 64-bit.
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+
+
+def record_type(*fields: str) -> np.dtype[Any]:
+    """A structured dtype of 64-bit integers."""
+    return np.dtype([(field, np.int64) for field in fields], align=True)
 
 
 class Rows(NamedTuple):
@@ -18,6 +29,13 @@ class Rows(NamedTuple):
 
     offsets: Int64s
     codes: Int32s
+
+
+class CountedSets(NamedTuple):
+    """Itemsets, each with the number of baskets that hold it."""
+
+    rows: Rows
+    counts: Int64s
 
 
 def plain(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
@@ -30,3 +48,19 @@ def offsets_of(sizes: NDArray[Any]) -> Int64s:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
+
+
+def entries_of(offsets: Int64s, indices: NDArray[Any]) -> tuple[Int64s, Int64s]:
+    """The offsets of the rows at `indices`, and where among the old codes their entries are."""
+    starts = offsets[indices]
+    sizes = offsets[1:][indices] - starts
+    new_offsets = offsets_of(sizes)
+    entries = np.repeat(starts - new_offsets[:-1], sizes)
+    entries += np.arange(len(entries))
+    return new_offsets, entries
+
+
+def take_rows(rows: Rows, indices: NDArray[Any]) -> Rows:
+    """The rows at `indices`, in that order."""
+    offsets, entries = entries_of(rows.offsets, indices)
+    return Rows(offsets, rows.codes[entries])

@@ -8,11 +8,12 @@ from numba import types
 from numba.extending import intrinsic
 
 
-def _instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
+def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's `intrinsic`, with a type."""
     return cast(Callable[..., Any], intrinsic(typer))
 
 
-@_instruction
+@instruction
 def popcount(_typing: Any, word: Any) -> Any:
     """The number of set bits in a 64-bit word."""
 
@@ -22,7 +23,7 @@ def popcount(_typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
-@_instruction
+@instruction
 def trailing_zeros(_typing: Any, word: Any) -> Any:
     """The position of the lowest set bit in a 64-bit word, or 64."""
 
@@ -32,7 +33,7 @@ def trailing_zeros(_typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
-@_instruction
+@instruction
 def product_at_least(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """Whether a * b >= c * d, in 128 bits so that neither product can overflow."""
 
@@ -43,7 +44,7 @@ def product_at_least(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     return types.boolean(*[types.int64] * 4), generate
 
 
-@_instruction
+@instruction
 def word_at(_typing: Any, address: Any) -> Any:
     """The pointer-sized integer that is stored at `address`."""
 
@@ -52,3 +53,15 @@ def word_at(_typing: Any, address: Any) -> Any:
         return builder.load(builder.inttoptr(arguments[0], word.as_pointer()), typ=word)
 
     return types.intp(types.intp), generate
+
+
+@instruction
+def is_raised(_typing: Any, flag: Any) -> Any:
+    """Whether another thread has set `flag[0]`. A plain read would be moved out of a loop."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        value = builder.load_atomic(data, "monotonic", align=8, typ=ir.IntType(64))
+        return builder.icmp_signed("!=", value, value.type(0))
+
+    return types.boolean(flag), generate

@@ -19,12 +19,12 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.1
-_MOST_THREADS = 1024  # the pool starts a thread only when none is idle
+MOST_THREADS = 1024  # the pool starts a thread only when none is idle
 
 
 def _start_pool() -> None:
     global _pool
-    _pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="basketry")
+    _pool = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="basketry")
 
 
 _pool: ThreadPoolExecutor
@@ -90,6 +90,24 @@ def parallel_map(
 
     run_workers(take_tasks, min(threads or all_cores(), len(tasks)), stopped.set, tick)
     return [outcomes[index] for index in range(len(tasks))]
+
+
+class AllowanceSpentError(Exception):
+    """A search found more than it was allowed to. Callers turn this into advice for the user."""
+
+
+class Allowance:
+    """A number of results that several threads draw on."""
+
+    def __init__(self, limit: int) -> None:
+        self.left = limit
+        self._turn = threading.Lock()
+
+    def spend(self, amount: int) -> None:
+        with self._turn:
+            self.left -= amount
+            if self.left < 0:
+                raise AllowanceSpentError
 
 
 def spans(length: int, size: int) -> list[tuple[int, int]]:

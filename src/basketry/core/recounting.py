@@ -1,0 +1,30 @@
+"""Count existing sets of items in baskets, which may come from other data."""
+
+from typing import Any
+
+import numpy as np
+
+from basketry.core.baskets import Baskets
+from basketry.core.sets import Sets
+from basketry.core.vocabulary import Vocabulary
+from basketry.kernels.arrays import Int64s, Rows
+from basketry.kernels.counting import count_sets
+
+
+def count_in(baskets: Baskets, sets: Rows, threads: int | None = None) -> Int64s:
+    """How many baskets hold each of `sets`, whose codes are of the baskets' vocabulary."""
+    return count_sets(baskets.sets.rows, len(baskets.vocabulary), sets, threads)
+
+
+def translate(source: Any, vocabulary: Vocabulary) -> Baskets:
+    """The baskets of `source` in the codes of `vocabulary`, without the items that it lacks."""
+    from basketry.reading import read  # the one upward import: methods take what `read` takes
+
+    baskets = read(source)
+    if baskets.vocabulary is vocabulary:
+        return baskets
+    theirs = vocabulary.codes_in(baskets.vocabulary)
+    ours = np.full(len(baskets.vocabulary), -1, np.int32)
+    ours[theirs[theirs >= 0]] = np.flatnonzero(theirs >= 0)
+    codes = ours[baskets.sets.codes]
+    return Baskets(Sets(baskets.sets.offsets, codes).keep_entries(codes >= 0), vocabulary)

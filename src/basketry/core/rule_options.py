@@ -1,0 +1,74 @@
+"""What a user asks of rules, checked and in the form that the kernels take."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+from basketry.core.baskets import Baskets
+from basketry.core.measures import Counts
+from basketry.core.recounting import count_in
+from basketry.core.rules import Rules
+from basketry.core.sets import Sets
+from basketry.core.thresholds import (
+    Threshold,
+    least_confidence,
+    least_lift,
+    size_limit,
+    working_limit,
+)
+from basketry.core.vocabulary import Vocabulary, as_list
+from basketry.errors import BasketryError
+from basketry.kernels.arrays import CountedSets, Int64s, Rows
+from basketry.kernels.rules import RuleGoal, find_rules
+
+
+@dataclass(frozen=True)
+class RuleOptions:
+    goal: RuleGoal
+    vocabulary: Vocabulary
+    #: The options as the user gave them.
+    given: dict[str, Any]
+
+    @classmethod
+    def check(
+        cls,
+        vocabulary: Vocabulary,
+        basket_count: int,
+        min_confidence: Threshold,
+        min_lift: Threshold | None = None,
+        max_consequent: int | None = None,
+        antecedent: Any = None,
+        consequent: Any = None,
+    ) -> Self:
+        sides = {
+            side: None if items is None else as_list(items)
+            for side, items in (("antecedent", antecedent), ("consequent", consequent))
+        }
+        goal = RuleGoal(
+            basket_count,
+            least_confidence(min_confidence).as_integer_ratio(),
+            least_lift(min_lift).as_integer_ratio(),
+            size_limit(max_consequent, "max_consequent"),
+            *(vocabulary.marks(items, side) for side, items in sides.items()),
+        )
+        given = {"min_confidence": min_confidence, "min_lift": min_lift}
+        return cls(goal, vocabulary, {**given, "max_consequent": max_consequent, **sides})
+
+    def make_rules(
+        self, itemsets: CountedSets, baskets: Baskets | None, limit: int, threads: int
+    ) -> Rules:
+        """The rules of `itemsets`. Raises `AllowanceSpentError` past `limit`."""
+        counter = partial(_count_missing, baskets, threads)
+        found = find_rules(itemsets, self.goal, counter, (limit, working_limit(limit)), threads)
+        counts = Counts(*found[2:], self.goal.basket_count)
+        sides = Sets(*found.antecedents), Sets(*found.consequents)
+        return Rules.build(*sides, counts, self.vocabulary, options=self.given)
+
+
+def _count_missing(baskets: Baskets | None, threads: int, sets: Rows) -> Int64s:
+    if baskets is None:
+        raise BasketryError(
+            "These itemsets lack the counts of some of their subsets, and a file does not keep "
+            "the baskets. Count them again first: itemsets.recount(baskets).rules(...)."
+        )
+    return count_in(baskets, sets, threads)

@@ -1,0 +1,221 @@
+"""The two layouts of a database, and how a smaller database is projected from a larger one.
+
+A database has columns, which are items, and weighted rows, each of which stands for `weight`
+baskets. Rows with fewer than two items are left out: they add to no pair.
+
+Row layout. `cells` holds each row as (weight, size, its columns in ascending order). A column's
+`start:stop` is its range of `occurrences`, one (position in `cells`, length) for each row that it
+is in. The length says how much of that row belongs to the column's subproblem.
+
+Bitset layout. A column's `start` is the position of its bitset in `words`. A row has one bit for
+each set bit of its weight, in a word whose shift says which bit that is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.kernels.arrays import Int64s, Records, UInt32s, Words, record_type, wide
+from basketry.kernels.hashing import scramble
+from basketry.kernels.jit import kernel, subroutine
+from basketry.kernels.sorting import empty_bitmap, sort_codes
+from basketry.kernels.vectors import WORDS_PER_STEP
+
+COLUMN = record_type("item", "count", "start", "stop")
+HEADER = 2  # the cells before a row's columns
+MERGE_SLOTS = 1 << 15
+_WEIGHT_BITS = 32
+_FEWEST_ROWS_TO_MERGE = 128
+
+
+class Shape(NamedTuple):
+    """The size of a database in row layout."""
+
+    cells: int
+    rows: int
+    merged: int  # the further rows that were added to an equal one
+    pairs: int  # within rows, summed: the work of counting every column's subproblem
+
+
+class Scratch(NamedTuple):
+    """One thread's working space."""
+
+    tally: Int64s  # per column; the last entry is the floor, below which a tally counts as zero
+    unsorted: UInt32s
+    frequent: UInt32s  # the columns that a count found frequent
+    frequent_counts: Int64s
+    targets: Int64s  # per column: zero to drop it, or `target_for` its column in the projection
+    merge_slots: UInt32s
+    planes: Int64s  # per bit of a weight: the next free bit of a bitset
+    bitmap: Words
+
+
+def new_scratch(width: int) -> Scratch:
+    """Working space for databases of up to `width` columns."""
+    return Scratch(
+        tally=np.zeros(width + 1, np.int64),
+        unsorted=np.empty(width + 1, np.uint32),
+        frequent=np.empty(width + 1, np.uint32),
+        frequent_counts=np.empty(width + 1, np.int64),
+        targets=np.zeros(width, np.int64),
+        merge_slots=np.empty(MERGE_SLOTS, np.uint32),
+        planes=np.empty(_WEIGHT_BITS, np.int64),
+        bitmap=empty_bitmap(width),
+    )
+
+
+@subroutine
+def target_for(column: int) -> int:
+    """`column` in the low half, and a hash of it in the high half. A row's sum is its hash."""
+    return wide((scramble(column) | np.uint64(1)) << np.uint64(32)) | column
+
+
+@subroutine
+def count_in_rows(
+    cells: UInt32s, occurrences: UInt32s, support: int, min_count: int, scratch: Scratch
+) -> tuple[int, int]:
+    """Count the columns in some rows, whose weights sum to at most `support`.
+
+    Lists the frequent ones in `scratch`, ascending. Gives their number, and the cells visited.
+    """
+    tally, unsorted = scratch.tally, scratch.unsorted
+    floor = tally[-1]  # raising the floor afterwards clears every tally at once
+    needed = floor + min_count
+    found = visited = 0
+    for index in range(len(occurrences)):
+        row, length = wide(occurrences[index, 0]), wide(occurrences[index, 1])
+        weight = wide(cells[row])
+        visited += length
+        for position in range(row + HEADER, row + HEADER + length):
+            column = cells[position]
+            before = max(tally[column], floor)
+            tally[column] = before + weight
+            unsorted[np.uint32(found)] = column
+            found += wide(np.uint64(needed - 1 - before) < np.uint64(weight))  # newly frequent
+    sort_codes(unsorted[:found], scratch.frequent[:found], scratch.bitmap)
+    for index in range(found):
+        scratch.frequent_counts[index] = tally[scratch.frequent[index]] - floor
+    tally[-1] = floor + support
+    return found, visited
+
+
+@subroutine
+def clear_slots(merge_slots: UInt32s, row_count: int) -> int:
+    """Empty enough slots for merging `row_count` rows, and say how many: none for just a few."""
+    size = 0 if row_count < _FEWEST_ROWS_TO_MERGE else _FEWEST_ROWS_TO_MERGE
+    while 0 < size < min(2 * row_count, MERGE_SLOTS):
+        size *= 2
+    for slot in range(size):
+        merge_slots[slot] = 0
+    return size
+
+
+@subroutine
+def merge_row(cells: UInt32s, row: int, row_hash: int, slots: UInt32s) -> bool:
+    """Add the row at `row` to an equal earlier one, if its slot remembers one.
+
+    A slot remembers only its latest row. Missing a merge costs a little time and nothing else.
+    """
+    if len(slots) == 0:
+        return False
+    slot = (row_hash >> 33) & (len(slots) - 1)
+    earlier = wide(slots[slot]) - 1
+    if earlier >= 0 and cells[earlier + 1] == cells[row + 1]:
+        differences = np.uint32(0)
+        for offset in range(HEADER, HEADER + wide(cells[row + 1])):
+            differences |= cells[earlier + offset] ^ cells[row + offset]
+        if differences == 0:
+            cells[earlier] += cells[row]
+            return True
+    slots[slot] = row + 1
+    return False
+
+
+@subroutine
+def project_rows(
+    cells: UInt32s, occurrences: UInt32s, least_size: int, projected: UInt32s, scratch: Scratch
+) -> Shape:
+    """Copy some rows to `projected`, with the columns that `scratch.targets` keeps."""
+    targets = scratch.targets
+    slots = scratch.merge_slots[: clear_slots(scratch.merge_slots, len(occurrences))]
+    end = rows = merged = pairs = wide(0)
+    for index in range(len(occurrences)):
+        row, length = wide(occurrences[index, 0]), wide(occurrences[index, 1])
+        filled, row_hash = np.uint64(end + HEADER), wide(0)
+        for position in range(row + HEADER, row + HEADER + length):
+            target = targets[cells[position]]
+            projected[filled] = target
+            filled += np.uint64(target != 0)
+            row_hash += target
+        size = wide(filled) - end - HEADER
+        if size < least_size:
+            continue
+        projected[end], projected[end + 1] = cells[row], size
+        if merge_row(projected, end, row_hash, slots):
+            merged += 1
+        else:
+            end, rows, pairs = end + HEADER + size, rows + 1, pairs + size * (size - 1) // 2
+    return Shape(end, rows, merged, pairs)
+
+
+@kernel
+def list_occurrences(
+    cells: UInt32s, start: int, stop: int, whole_rows: bool, columns: Records, occurrences: UInt32s
+) -> None:
+    """Append each row of `cells[start:stop]` to its columns' occurrences, at their `stop`."""
+    row = start
+    while row < stop:
+        size = wide(cells[row + 1])
+        for place in range(0 if whole_rows else 1, size):
+            column = columns[cells[row + HEADER + place]]
+            occurrences[column.stop, 0] = row
+            occurrences[column.stop, 1] = size if whole_rows else place
+            column.stop += 1
+        row += HEADER + size
+
+
+@kernel
+def plan_bitsets(cells: UInt32s, planes: Int64s) -> int:
+    """Find where the rows for each bit of a weight will start. Gives a bitset's length in words."""
+    for bit in range(_WEIGHT_BITS):
+        planes[bit] = 0
+    row = 0
+    while row < len(cells):
+        weight, bit = wide(cells[row]), 0
+        while weight:
+            planes[bit] += weight & 1
+            weight, bit = weight >> 1, bit + 1
+        row += HEADER + wide(cells[row + 1])
+    length = 0
+    for bit in range(_WEIGHT_BITS):
+        planes[bit], length = 64 * length, length + (planes[bit] + 63) // 64
+    return max(1, (length + WORDS_PER_STEP - 1) // WORDS_PER_STEP) * WORDS_PER_STEP
+
+
+@kernel
+def pack_bitsets(cells: UInt32s, planes: Int64s, length: int, words: Words) -> None:
+    """Fill `words` with the shifts, and then a bitset for each column, as planned."""
+    for index in range(len(words)):
+        words[index] = 0
+    row = 0
+    while row < len(cells):
+        weight, end = wide(cells[row]), row + HEADER + wide(cells[row + 1])
+        bit = 0
+        while weight:
+            if weight & 1:
+                word, mask = planes[bit] >> 6, np.uint64(1) << np.uint64(planes[bit] & 63)
+                planes[bit] += 1
+                words[word] = bit
+                for position in range(row + HEADER, end):
+                    words[np.uint64(word + length * (wide(cells[position]) + 1))] |= mask
+            weight, bit = weight >> 1, bit + 1
+        row = end
+
+
+@kernel
+def prefers_bitsets(shape: Shape, width: int) -> bool:
+    """Whether intersecting every pair of columns costs less than another pass over the rows."""
+    steps = 1 + shape.rows // (64 * WORDS_PER_STEP)
+    if steps > 4 and shape.merged > shape.rows:
+        return False  # rows that merged this well will do so again, and bitsets never shrink
+    return 0.5 * width * width * (2 + steps) < 2.0 * shape.pairs + 12.0 * shape.cells

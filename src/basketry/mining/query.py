@@ -1,0 +1,127 @@
+"""One search for itemsets, by either algorithm."""
+
+import logging
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from basketry.core.baskets import Baskets
+from basketry.core.sets import Sets
+from basketry.core.thresholds import working_limit
+from basketry.errors import require_choice
+from basketry.kernels import depth_first, progress, search
+from basketry.kernels.arrays import Bools, CountedSets, Int64s, Rows
+from basketry.kernels.database import Source
+from basketry.kernels.levelwise import Level, Run, find_levels
+from basketry.kernels.sorting import sorted_rows
+from basketry.kernels.threads import AllowanceSpentError
+
+KINDS = ("all", "closed", "maximal", "generators")
+ALGORITHMS = ("auto", "apriori", "eclat")
+_ONLY_ALGORITHM = {"closed": "eclat", "maximal": "eclat", "generators": "apriori"}
+_SEARCH_KINDS = {"all": search.ALL, "closed": search.CLOSED, "maximal": search.MAXIMAL}
+
+
+def choose_algorithm(algorithm: str, kind: str) -> str:
+    """The algorithm to run. Each condensed kind has one that finds it directly."""
+    require_choice("algorithm", algorithm, ALGORITHMS)
+    require_choice("kind", kind, KINDS)
+    chosen = _ONLY_ALGORITHM.get(kind, "eclat" if algorithm == "auto" else algorithm)
+    if algorithm not in ("auto", chosen):
+        logging.getLogger("basketry").warning(
+            f"`kind={kind!r}` is always mined by `algorithm={chosen!r}`, which finds it directly."
+        )
+    return chosen
+
+
+class Found(Protocol):
+    """Itemsets whose number is known, and which are listed only on request."""
+
+    def __len__(self) -> int: ...
+
+    def expand(self, threads: int | None) -> CountedSets: ...
+
+
+@dataclass(frozen=True)
+class Query:
+    """Checked options. The marks are by item code, and None leaves every item free."""
+
+    baskets: Baskets
+    min_count: int
+    min_size: int
+    max_size: int
+    kind: str
+    algorithm: str
+    threads: int
+    #: Itemsets have only these items.
+    allowed: Bools | None = None
+    #: Itemsets have at least one of these items.
+    required: Bools | None = None
+    #: Itemsets with more than `ration` of these items are not needed.
+    rationed: Bools | None = None
+    ration: int = 0
+
+    def run(self, limit: int) -> Found:
+        """Raises `AllowanceSpentError` as soon as there are more than `limit` itemsets."""
+        progress.report("Mining")
+        return self._level_wise(limit) if self.algorithm == "apriori" else self._depth_first(limit)
+
+    def _items(self, source: Source) -> Int64s:
+        items = source.frequent_items(self.min_count)
+        return items if self.allowed is None else items[self.allowed[items]]
+
+    def _depth_first(self, limit: int) -> Found:
+        source = source_of(self.baskets)
+        items, first_root = self._items(source), 0
+        if self.required is not None:  # the search starts from an itemset's last column
+            others = items[~self.required[items]]
+            items, first_root = np.concatenate([others, items[self.required[items]]]), len(others)
+        rationed = (
+            np.zeros(len(source.item_counts), bool) if self.rationed is None else self.rationed
+        )
+        sizes = self.min_size, self.max_size
+        goal = search.Goal(_SEARCH_KINDS[self.kind], self.min_count, *sizes, self.ration, rationed)
+        return depth_first.find_itemsets(source, items, goal, limit, self.threads, first_root)
+
+    def _level_wise(self, limit: int) -> Found:
+        baskets = self.baskets
+        if self.required is not None:  # no other basket holds a wanted itemset
+            baskets = baskets.take(np.flatnonzero(baskets.sets.count_marked(self.required)))
+        source = source_of(baskets)
+        items, generators = self._items(source), self.kind == "generators"
+        if generators:  # an item in every basket is no rarer than the empty set
+            items = items[source.item_counts[items] < len(baskets)]
+        keeps_all = self.min_size == 1 and self.required is None
+        most = limit if keeps_all else working_limit(limit)
+        run = Run(self.min_count, self.max_size, most, self.threads, generators)
+        levels = [level for level, _ in find_levels(source, items, run)][self.min_size - 1 :]
+        if self.required is not None:
+            wanted = self.required[items]
+            levels = [level.keep(wanted[level.table].max(axis=1)) for level in levels]
+        found = Levels(levels, items, len(source.item_counts))
+        if len(found) > limit:
+            raise AllowanceSpentError
+        return found
+
+
+def source_of(baskets: Baskets) -> Source:
+    return Source(baskets.sets.rows, baskets.item_counts)
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Apriori's levels as a `Found`."""
+
+    levels: list[Level]
+    items: Int64s
+    item_count: int
+
+    def __len__(self) -> int:
+        return sum(len(level.counts) for level in self.levels)
+
+    def expand(self, threads: int | None) -> CountedSets:
+        columns = Sets.concatenate(Sets(*level.rows) for level in self.levels)
+        rows = Rows(columns.offsets, self.items.astype(np.int32)[columns.codes])
+        counts = np.concatenate([np.empty(0, np.int64), *(level.counts for level in self.levels)])
+        return CountedSets(sorted_rows(rows, self.item_count, threads), counts)

@@ -1,0 +1,56 @@
+"""The k most frequent itemsets, found by bisecting the minimum count.
+
+A search is dropped as soon as it finds many more than k, so each try is cheap, and the same
+method serves every kind and algorithm.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from basketry.core.columns import code_column
+from basketry.core.sets import Sets
+from basketry.kernels.arrays import CountedSets, take_rows
+from basketry.kernels.threads import AllowanceSpentError
+from basketry.mining.query import Query
+
+
+def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
+    """The `top` itemsets of `query` by count, then the shorter, then by name.
+
+    Raises `AllowanceSpentError` if that takes more than `limit` itemsets.
+    """
+    if query.kind == "maximal":  # which sets are maximal depends on the minimum count
+        return _leading([query.run(limit).expand(query.threads)], top)
+    parts = []
+    too_many_at = query.min_count - 1
+    too_few_at = max(int(query.baskets.item_counts.max(initial=0)), query.min_count) + 1
+    while too_many_at + 1 < too_few_at:
+        middle = (too_many_at + too_few_at) // 2
+        try:
+            found = replace(query, min_count=middle).run(min(limit, 4 * top + 10_000))
+        except AllowanceSpentError:
+            too_many_at = middle
+            continue
+        parts, too_few_at = [found.expand(query.threads)], middle
+        if len(found) >= top or middle == query.min_count:
+            return _leading(parts, top)
+
+    # A crowd ties for the last places. Take it a size at a time, as there may be no end to it.
+    for size in range(query.min_size, query.max_size + 1):
+        if sum(len(part.counts) for part in parts) >= top:
+            break
+        one_size = replace(query, min_count=too_many_at, min_size=size, max_size=size)
+        rows, counts = one_size.run(limit).expand(query.threads)
+        tied = np.flatnonzero(counts == too_many_at)
+        parts.append(CountedSets(take_rows(rows, tied), counts[tied]))
+    return _leading(parts, top)
+
+
+def _leading(parts: list[CountedSets], top: int) -> CountedSets:
+    sets = Sets.concatenate(Sets(*part.rows) for part in parts)
+    counts = np.concatenate([part.counts for part in parts])
+    keys = pl.DataFrame({"rarity": -counts, "size": sets.sizes, "items": code_column(sets)})
+    chosen = keys.with_row_index().bottom_k(top, by=keys.columns)["index"].to_numpy()
+    return CountedSets(take_rows(sets.rows, chosen), counts[chosen])

@@ -1,0 +1,120 @@
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import basketry as bk
+from basketry.example import write_shop
+
+COMMAND = [sys.executable, "-m", "basketry"]
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "shop.csv"
+    write_shop(path)
+    return path
+
+
+def test_the_table_says_what_it_leaves_out(command, shop):
+    total = len(bk.mine_rules(shop, min_support=0.02))
+    done = command("rules", shop, "--min-support", "2%", "--show", 3, "--measures", "phi,zhang")
+    title, header, _, *rows, unshown, more = done.out.splitlines()
+    assert title.startswith(f"{total} rules from")
+    assert header.split()[-3:] == ["lift", "phi", "zhang"]
+    assert (len(rows), unshown) == (3, f"{total - 3} more rows not shown.")
+    assert "--show" in more
+
+
+def test_output_is_sorted_and_the_same_for_any_engine(command, shop, tmp_path):
+    flags = "rules", shop, "--min-support", "0.5%"
+    printed = command(*flags, "--format", "csv", "--threads", 1).out
+    assert command(*flags, "--format", "csv", "--algorithm", "apriori").out == printed
+    assert command(*flags, "--output", tmp_path / "rules.csv").out == ""
+    assert (tmp_path / "rules.csv").read_text("utf-8-sig") == printed
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ((), "--min-support"),
+        (("--min-support", 5), "--min-support 0.05. For 5 baskets, give --min-count 5"),
+        (("--min-support", "2%", "--item", "Prodct"), "Category"),
+        (("--min-support", "2%", "--where", "Region ="), "--where"),
+        (("--min-support", "2%", "--measures", "joy"), "leverage"),
+        (("--min-support", "2%", "--sort", "joy"), "confidence"),
+        (("--min-support", "2%", "--max-results", 5), "would fit: --min-support 0."),
+        (("--min-support", "2%", "--output", "rules.doc"), ".xlsx"),
+        (("--min-support", "2%", "--output", "nowhere/rules.csv"), "no such folder"),
+    ],
+)
+def test_a_mistake_gives_one_message(command, shop, flags, message):
+    done = command("rules", shop, *flags)
+    assert (done.status, done.out, done.err.count("error:")) == (2, "", 1)
+    assert message in done.err
+
+
+def test_a_missing_file(command):
+    done = command("rules", "absent.csv", "--min-count", 2)
+    assert done.status == 2
+    assert "absent.csv" in done.err
+
+
+def test_inputs_are_never_overwritten(command, shop, tmp_path):
+    before = shop.read_bytes()
+    (tmp_path / "link.csv").symlink_to(shop)
+    done = command("rules", shop, "--min-count", 50, "--output", tmp_path / "link.csv")
+    assert "is an input" in done.err
+    assert "exists already" in command("example", shop).err
+    assert shop.read_bytes() == before
+
+
+def test_an_empty_result_gives_the_best_support(command, tmp_path):
+    (tmp_path / "abc.dat").write_text("a\nb\nc\n")
+    done = command("itemsets", tmp_path / "abc.dat", "--min-support", 0.9, "--format", "csv")
+    assert (done.status, done.out) == (0, "items,count,support\n")
+    assert "best support is 1/3" in done.err
+
+
+def test_help_and_import_load_nothing_heavy():
+    script = (
+        "import sys, basketry.cli.main as main; main.build_parser().format_help();"
+        "print({'numpy', 'numba', 'polars', 'rich'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("output_format", ["csv", "table"])
+def test_a_closed_pipe_ends_quietly(shop, output_format):
+    flags = ["rules", shop, "--min-count", "4", "--format", output_format, "--show", "2000"]
+    with subprocess.Popen(
+        [*COMMAND, *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as job:
+        job.stdout.readline()
+        job.stdout.close()
+        assert b"Error" not in job.stderr.read()
+
+
+def test_a_terminal_shows_progress_and_ctrl_c_ends_the_work(tmp_path):
+    endless = tmp_path / "endless.dat"  # each basket lacks one item, so every set is closed
+    endless.write_text(
+        "".join(" ".join(str(i) for i in range(60) if i != n) + "\n" for n in range(60))
+    )
+    flags = ["itemsets", endless, "--min-count", "1", "--kind", "closed", "--max-results", "9" * 12]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*COMMAND, *flags],
+        stderr=terminal,
+        env={**os.environ, "TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as job:
+        os.close(terminal)
+        shown = b""
+        while b"itemsets so far" not in shown:
+            shown += os.read(screen, 4096)
+        job.send_signal(signal.SIGINT)
+        assert job.wait() == -signal.SIGINT
+    os.close(screen)
