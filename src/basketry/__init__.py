@@ -19,7 +19,9 @@ _HOME_OF = {
     "Apriori": "mining.tutorial",
     "Baskets": "core.baskets",
     "Itemsets": "core.itemsets",
+    "Recommender": "recommend",
     "Rules": "core.rules",
+    "evaluate": "recommend",
     "explain": "mining.explanation",
     "load": "loading",
     "mine_itemsets": "mining.itemsets",
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
     from basketry.mining.rules import mine_rules as mine_rules
     from basketry.mining.tutorial import Apriori as Apriori
     from basketry.reading import read as read
+    from basketry.recommend import Recommender as Recommender
+    from basketry.recommend import evaluate as evaluate
 else:
 
     def __getattr__(name: str) -> object:
