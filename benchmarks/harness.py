@@ -3,6 +3,8 @@
 import gc
 import math
 import multiprocessing
+import re
+import signal
 import sys
 import time
 from dataclasses import dataclass
@@ -80,7 +82,8 @@ def isolated(function, *arguments, seconds=60, memory=8e9):
         try:
             outcome.value, outcome.failure = receiver.recv()
         except EOFError:
-            outcome.failure = "crashed"
+            child.join()
+            outcome.failure = "timed out" if child.exitcode == -signal.SIGALRM else "crashed"
     outcome.seconds = time.perf_counter() - start
     child.kill()
     child.join()
@@ -105,3 +108,12 @@ def markdown_table(rows):
     header = list(rows[0])
     lines = [header, ["---"] * len(header), *([cell(row[key]) for key in header] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def publish(name, text, docs=None):
+    """Print `text`, and given the docs folder, put it between the markers for `name` there."""
+    print(text)
+    if docs:
+        page = Path(docs) / "performance.md"
+        between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+        page.write_text(between.sub(lambda _: text + "\n", page.read_text(), count=1))

@@ -1,0 +1,33 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later and make are required.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DATA ?= $(BASKETRY_DATA)
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.installed
+	@mkdir -p build && rm -f build/shop.csv
+	$(BIN)/basketry example build/shop.csv
+	$(BIN)/basketry rules build/shop.csv --min-support 3% --min-confidence 0.7 --max-consequent 1
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks.mining "$(DATA)" --docs docs
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@
