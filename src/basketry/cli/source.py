@@ -20,9 +20,11 @@ _FLAGS = {
     "where": ("CONDITION", "keep the lines that pass, such as \"Country = 'France'\""),
     "exclude": ("ITEM", "an item to leave out; repeat for more"),
     "labels": ("FILE", "a table of item ids and their names"),
+    "group_items": ("FILE", "a table of items and the groups to count instead"),
+    "group_column": ("COLUMN", "the column of that table that has the groups"),
     "item_separator": ("TEXT", "what stands between the items in one cell"),
     "bins": ("N", "ranges that a number column of a table is cut into (default 4; 0 for none)"),
-    "date_order": ("ORDER", "dmy or mdy, for dates such as 01/02/2024"),
+    "date_order": ("ORDER", "dmy, mdy or ymd, for dates such as 01/02/03"),
     "decimal": ("MARK", "a point or a comma, for numbers such as 1,234"),
     "encoding": ("NAME", "needed for any but UTF-8, UTF-16 and cp1252"),
     "separator": ("CHARACTER", "what stands between cells (default: found from the file)"),
@@ -51,9 +53,6 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         "--header",
         action=argparse.BooleanOptionalAction,
         help="whether the first row names the columns (default: found from the file)",
-    )
-    flags.add_argument(
-        "--group-items", metavar="FILE", help="a table of items and the groups to count instead"
     )
 
 

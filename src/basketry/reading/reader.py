@@ -1,99 +1,139 @@
-"""Read baskets from a file, a frame or an iterable."""
+"""The one way in: source, table, lines, baskets."""
 
-import os
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-
 from basketry.core.baskets import Baskets
-from basketry.core.sets import Sets
-from basketry.core.vocabulary import Vocabulary, as_list, clean_text
+from basketry.core.recoding import Recoding
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Rows, offsets_of
-from basketry.kernels.lines import merge_repeats
-from basketry.kernels.objects import intern
+from basketry.reading.files import is_file, open_file
+from basketry.reading.lines import Lines
+from basketry.reading.memory import open_memory
+from basketry.reading.naming import labelled, read_mapping, without
+from basketry.reading.options import Options, log
+from basketry.reading.table import Table
+from basketry.reading.tabular import lines_of_table
 
 
-def read(source: Any, **options: Any) -> Baskets:
-    """Read baskets from a file, a frame or an iterable."""
+def read(
+    source: Any,
+    *,
+    layout: str | None = None,
+    basket: Any = None,
+    item: Any = None,
+    quantity: Any = None,
+    price: Any = None,
+    customer: Any = None,
+    time: Any = None,
+    where: str | None = None,
+    exclude: Any = None,
+    labels: Any = None,
+    group_items: Any = None,
+    group_column: Any = None,
+    header: bool | None = None,
+    item_separator: str | None = None,
+    bins: int | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    sheet: str | int | None = None,
+) -> Baskets:
+    """Read baskets from a file, a table, a matrix or an iterable of iterables.
+
+    What is not given is found from the source, and `.origin` of the result says what was taken.
+    Where the source could be read in two ways, the error names the options that settle it.
+
+    >>> read([["tea", "jam", "tea"], ["tea", None]])
+    <Baskets: 2 baskets, 2 items>
+
+    Args:
+        source: A path ("-" for standard input) or an open file; a pandas, Polars or Arrow table;
+            a NumPy or SciPy matrix; an iterable of baskets; or `Baskets`.
+        layout: "long" (a row per basket and item), "baskets" (a row per basket), "onehot" (a
+            column per item) or "table" (each cell becomes the item column=value).
+        basket: The column, or list of columns, that says which basket a row belongs to.
+        item: The column that holds an item, or a list of items.
+        quantity: A column to net per basket and item; only a positive net is a purchase.
+            For this and the next three, "" takes no column even if the header suggests one.
+        price: The column with the price of one unit.
+        customer: The column that says whose basket it is.
+        time: The column with the date or time.
+        where: An SQL condition on the columns, such as "Country = 'France' AND Quantity > 1".
+        exclude: Items to leave out. A basket that this empties still counts.
+        labels: Names for item ids: a mapping, a file or a table.
+        group_items: Groups to count instead of items: a mapping, a file or a table.
+        group_column: The column of `group_items` that has the groups.
+        header: Whether a file's first row names its columns. If not, they are called 1, 2, 3...
+        item_separator: What stands between the items in one cell.
+        bins: How many quantile ranges the number columns of a "table" are cut into; 0 for none.
+        date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/03.
+        decimal: "." or ",", for numbers such as 1,234.
+        encoding: Needed for any but UTF-8, UTF-16 and cp1252.
+        separator: The character between the cells of a text file.
+        sheet: The worksheet, by name or by number from 1.
+    """
+    options = Options(
+        layout=layout,
+        basket=basket,
+        item=item,
+        quantity=quantity,
+        price=price,
+        customer=customer,
+        time=time,
+        where=where,
+        header=header,
+        item_separator=item_separator,
+        bins=bins,
+        date_order=date_order,
+        decimal=decimal,
+        encoding=encoding,
+        separator=separator,
+        sheet=sheet,
+    )
+    if group_column is not None and group_items is None:
+        raise BasketryError("`group_column=` needs `group_items=`.")
     if isinstance(source, Baskets):
-        return source
-    if isinstance(source, str | os.PathLike):
-        if not Path(source).is_file():
-            raise BasketryError(f"There is no file {source}.")
-        if Path(source).suffix != ".dat":
-            return _long(_frame(source), **options)
-        source = [line.split() for line in Path(source).read_text().splitlines() if line.strip()]
-    elif hasattr(source, "columns"):
-        return _long(pl.DataFrame(source), **options)
-    interned = intern(list(map(list, source)))
-    assert interned
-    rows, labels = interned
-    excluded = as_list(options.get("exclude") or [])
-    labels = [clean_text(label) if isinstance(label, str) else label for label in labels]
-    names = sorted({x for x in labels if x is not None and x == x and x not in ["", *excluded]})
-    code_of = {name: code for code, name in enumerate(names)}
-    recode = np.array([code_of.get(label, -1) for label in labels], np.int32)
-    sets = Rows(np.zeros_like(rows.offsets), np.empty_like(rows.codes))
-    merge_repeats(rows, recode, np.full(len(names), -1, np.int32), sets, np.empty(0, np.int32))
-    return Baskets(Sets(sets.offsets, sets.codes[: sets.offsets[-1]]), Vocabulary(pl.Series(names)))
+        baskets = _read_again(source, options, labels, exclude)
+    else:
+        lines = _lines_of(source, options)
+        item_column = lines.origin.options.get("item")
+        baskets = lines.to_baskets(_named(lines.recoding, labels, exclude, item_column))
+        if is_file(source) or item_column is not None or hasattr(source, "columns"):
+            _report(baskets)
+    if group_items is None:
+        return baskets
+    item_column = baskets.origin and baskets.origin.options.get("item")
+    groups = read_mapping(group_items, "group_items", baskets.vocabulary, item_column, group_column)
+    return baskets.group_items(groups)
 
 
-def _frame(path: Any) -> pl.DataFrame:
-    if Path(path).suffix == ".xlsx":
-        return pl.read_excel(path, infer_schema_length=None)
-    if Path(path).suffix == ".parquet":
-        return pl.read_parquet(path)
-    return pl.read_csv(path, infer_schema_length=None, try_parse_dates=True)
+def _lines_of(source: Any, options: Options) -> Lines:
+    opened = open_file(source, options) if is_file(source) else source
+    if not isinstance(opened, Table):
+        opened = open_memory(opened, options)
+    return lines_of_table(opened, options) if isinstance(opened, Table) else opened
 
 
-def _long(frame: pl.DataFrame, **options: Any) -> Baskets:
-    def role(name: str, *usual: str) -> Any:
-        return options.get(name) or next((c for c in usual if c in frame.columns), None)
+def _named(recoding: Recoding, labels: Any, exclude: Any, item_column: Any) -> Recoding:
+    if labels is not None:
+        recoding = labelled(recoding, labels, item_column)
+    return recoding if exclude is None else without(recoding, exclude)
 
-    basket, item = as_list(role("basket", "Invoice", "InvoiceNo")), role("item", "Item")
-    quantity, price = role("quantity", "Quantity"), role("price", "Price", "UnitPrice")
-    customer = role("customer", "Customer", "CustomerID")
-    time = role("time", "Date", "InvoiceDate", "timestamp")
-    if options.get("where"):
-        frame = frame.filter(pl.sql_expr(options["where"]))
-    if frame[item].dtype == pl.String:
-        frame = frame.with_columns(pl.col(item).str.strip_chars())
-    amount = pl.col(quantity) if quantity else pl.col(item).is_not_null().cast(int)
-    when = pl.col(time) if time else pl.lit(None)
-    lines = (
-        frame.drop_nulls(item)
-        .group_by(*basket, item, maintain_order=True)
-        .agg(
-            _net=amount.sum(),
-            _spend=(amount * (pl.col(price) if price else 0)).sum(),
-            _customer=pl.col(customer or item).first(),
-            _time=(pl.from_epoch(when) if time and frame[time].dtype.is_integer() else when).min(),
+
+def _read_again(baskets: Baskets, options: Options, labels: Any, exclude: Any) -> Baskets:
+    if given := [name for name, value in vars(options).items() if value is not None]:
+        raise BasketryError(
+            f"`{given[0]}=` does not apply to Baskets. Read the source again with it."
         )
-        .filter(pl.col("_net") > 0)
-        .with_columns(_basket=pl.struct(basket).rank("dense") - 1)
-        .sort("_basket", maintain_order=True)
-    )
-    firsts = lines.unique("_basket", keep="first", maintain_order=True)
-    lines = lines.filter(~pl.col(item).cast(str).is_in(as_list(options.get("exclude") or [])))
-    names, ids = lines[item].unique().sort(), None
-    if options.get("labels"):
-        named = _frame(options["labels"])
-        name_of = dict(zip(named[:, 0], named[:, 1], strict=True))
-        texts = pl.Series([name_of[each] for each in names])
-        shared = zip(texts, names, texts.is_duplicated(), strict=True)
-        texts = pl.Series([f"{text} [{each}]" if twice else text for text, each, twice in shared])
-        names, ids = texts.sort(), names[texts.arg_sort()]
-    codes = lines[item].replace_strict(names if ids is None else ids, np.arange(len(names)))
-    sizes = np.bincount(lines["_basket"].to_numpy(), minlength=len(firsts))
-    customers = (firsts["_customer"].rank("dense").cast(pl.Int32) - 1).fill_null(-1)
-    return Baskets(
-        Sets(offsets_of(sizes), codes.to_numpy()),
-        Vocabulary(names, ids=ids),
-        customers.to_numpy(writable=True) if customer else None,
-        lines["_spend"].cast(float).to_numpy(writable=True) if price else None,
-        lines["_time"].cast(pl.Datetime("us")).to_numpy(writable=True) if time else None,
-        firsts.select(basket),
-    )
+    if labels is None and exclude is None:
+        return baskets
+    return baskets.recoded(_named(Recoding.unchanged(baskets.vocabulary), labels, exclude, None))
+
+
+def _report(baskets: Baskets) -> None:
+    log.info(str(baskets.origin))
+    if len(baskets) > 3 and baskets.sets.sizes.max() < 2:
+        log.warning(
+            "No basket has two items. If that is wrong, check `basket=`, `separator=` or "
+            "`item_separator=`."
+        )

@@ -1,0 +1,165 @@
+"""Give labels their codes, and merge the lines that then name the same item in a basket."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basketry.core.sets import Sets
+from basketry.core.vocabulary import Vocabulary, clean_text
+from basketry.errors import BasketryError
+from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, plain
+from basketry.kernels.lines import merge_repeats
+
+NO_TIME = np.iinfo(np.int64).min  # the integer behind NaT
+
+
+class Recoding(NamedTuple):
+    """Old code `c` becomes `codes[c]` of `vocabulary`, or no item where that is -1."""
+
+    vocabulary: Vocabulary
+    codes: Int32s
+
+    @staticmethod
+    def unchanged(vocabulary: Vocabulary) -> "Recoding":
+        return Recoding(vocabulary, np.arange(len(vocabulary), dtype=np.int32))
+
+    @staticmethod
+    def of(labels: Sequence[Any] | pl.Series) -> "Recoding":
+        """Code the labels in order. Text is trimmed, and what is missing or empty is no item."""
+        if isinstance(labels, pl.Series):
+            if labels.dtype not in (pl.String, pl.Object):
+                names = labels.drop_nulls().unique().sort()
+                codes = names.search_sorted(labels).cast(pl.Int32).scatter(_nulls(labels), -1)
+                return Recoding(Vocabulary(names), plain(codes.to_numpy(), np.int32))
+            labels = labels.to_list()
+        if set(map(type, labels)) == {int} and (numbers := np.array(labels)).dtype.kind == "i":
+            distinct, places = np.unique(numbers, return_inverse=True)
+            return Recoding(Vocabulary(_integers(distinct)), places.astype(np.int32))
+        cleaned = [
+            clean_text(each) or None if type(each) is str else _clean(each) for each in labels
+        ]
+        vocabulary, ordered = _vocabulary([*dict.fromkeys([None, *cleaned])][1:])
+        code_of = dict(zip([None, *ordered], range(-1, len(ordered)), strict=True))
+        return Recoding(vocabulary, np.fromiter(map(code_of.get, cleaned), np.int32, len(cleaned)))
+
+    def then(self, later: "Recoding") -> "Recoding":
+        """This recoding followed by a `later` one of its vocabulary."""
+        return Recoding(later.vocabulary, np.append(later.codes, np.int32(-1))[self.codes])
+
+    def keeping(self, keep: Bools) -> "Recoding":
+        """The same, with only those items of the vocabulary that `keep` marks."""
+        if keep.all():
+            return self
+        old, kept = self.vocabulary, np.flatnonzero(keep)
+        objects = None if old.objects is None else [old.objects[code] for code in kept]
+        smaller = Vocabulary(old.names[kept], objects, None if old.ids is None else old.ids[kept])
+        codes = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
+        return self.then(Recoding(smaller, codes))
+
+
+def _nulls(labels: pl.Series) -> NDArray[Any]:
+    return np.flatnonzero(labels.is_null().to_numpy())
+
+
+def _clean(label: Any) -> Any:
+    if isinstance(label, np.number | np.bool_):
+        label = label.item()
+    if isinstance(label, str):
+        return clean_text(label) or None
+    try:
+        return label if label == label else None  # NaN and NaT differ from themselves
+    except TypeError:  # pandas.NA is neither equal nor unequal
+        return None
+
+
+def _integers(numbers: NDArray[Any]) -> pl.Series:
+    small = len(numbers) == 0 or (numbers[0] >= -(2**31) and numbers[-1] < 2**31)
+    return pl.Series(numbers.astype(np.int32 if small else np.int64))
+
+
+def _vocabulary(labels: list[Any]) -> tuple[Vocabulary, list[Any]]:
+    """The vocabulary of distinct, clean labels, and those labels by code."""
+    types = set(map(type, labels))
+    if types == {int} and (numbers := np.sort(np.array(labels))).dtype.kind == "i":
+        return Vocabulary(_integers(numbers)), numbers.tolist()
+    try:
+        if types <= {str} or types == {float}:
+            labels.sort()
+            names = pl.Series(labels, dtype=pl.Float64 if float in types else pl.String)
+            return Vocabulary(names), labels
+        named = sorted(zip(_distinct_texts(labels), labels, strict=True), key=lambda pair: pair[0])
+        objects = [label for _, label in named]
+        return Vocabulary(pl.Series([text for text, _ in named]), objects), objects
+    except UnicodeEncodeError as error:
+        raise BasketryError(f"The item {error.object!r} is not valid Unicode text.") from None
+
+
+def _distinct_texts(labels: list[Any]) -> list[str]:
+    texts = [str(label) for label in labels]
+    told_apart = tell_apart(texts, [type(label).__name__ for label in labels])
+    if alike := [text for text, old in zip(told_apart, texts, strict=True) if text != old]:
+        logging.getLogger("basketry").warning(
+            f"Different items print alike, and are kept apart: {', '.join(alike[:4])}. "
+            "To merge them, give all items one type."
+        )
+    return told_apart
+
+
+def tell_apart(texts: list[str], hints: Sequence[Any]) -> list[str]:
+    """The texts, each made distinct where need be by its hint, or failing that by its position."""
+    while len(uses := Counter(texts)) < len(texts):
+        pairs = zip(texts, hints, strict=True)
+        texts = [text if uses[text] == 1 else f"{text} [{hint}]" for text, hint in pairs]
+        hints = range(1, len(texts) + 1)
+    return texts
+
+
+def spelling(item: Any) -> str:
+    """The text by which an item is matched across sources, where 7, 7.0 and "7" are one."""
+    if isinstance(item, Number) and not isinstance(item, int):
+        return str(item).removesuffix(".0")
+    return clean_text(str(item))
+
+
+def look_up(vocabulary: Vocabulary, mapping: Mapping[Any, Any]) -> list[Any]:
+    """What `mapping` holds for each item, by its id or else its label; None where nothing."""
+    by_text = {spelling(key): value for key, value in mapping.items()}
+
+    def find(key: Any) -> Any:
+        return _clean(mapping[key] if key in mapping else by_text.get(spelling(key)))
+
+    by_label = [find(label) for label in vocabulary.labels]
+    if vocabulary.ids is None:
+        return by_label
+    by_id = [find(item_id) for item_id in vocabulary.ids]
+    return max(by_id, by_label, key=lambda found: len(found) - found.count(None))
+
+
+class Merge:
+    """Rows of lines as sets. With `tracked`, values of the lines can be merged in the same way."""
+
+    def __init__(self, lines: Rows, recoding: Recoding, tracked: bool) -> None:
+        sets = Rows(np.zeros(len(lines.offsets), np.int64), np.empty(len(lines.codes), np.int32))
+        latest = np.full(len(recoding.vocabulary), -1, np.int32)
+        #: Per line: its entry in `sets.codes`, or -1.
+        self.entries = np.full(len(lines.codes) if tracked else 0, -1, np.int32)
+        merge_repeats(lines, recoding.codes, latest, sets, self.entries)
+        self.sets = Sets(sets.offsets, sets.codes[: sets.offsets[-1]])
+
+    def total(self, values: Floats) -> Floats:
+        """The sum of each entry's lines."""
+        sums = np.bincount(self.entries + 1, values, len(self.sets.codes) + 1)
+        return plain(sums[1:], np.float64)
+
+    def earliest(self, times: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
+        """The first known time among each entry's lines."""
+        # Negated, the earliest time is the greatest, while NaT wraps round and stays the least.
+        negated = np.full(len(self.sets.codes) + 1, NO_TIME)
+        np.maximum.at(negated, self.entries, -times.view(np.int64))
+        return (-negated[:-1]).view(times.dtype)

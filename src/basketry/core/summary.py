@@ -1,0 +1,118 @@
+"""What a person needs to know about baskets before mining them."""
+
+import math
+import time
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from basketry.core.display import Page, View, counted, join_items
+from basketry.kernels import progress
+from basketry.kernels.depth_first import count_itemsets
+
+if TYPE_CHECKING:
+    from basketry.core.baskets import Baskets
+
+_PERCENTS = ("90", "70", "50", "30", "20", "10", "5", "2", "1", "0.5", "0.2", "0.1", "0.05", "0.01")
+_MOST_ITEMSETS = 1_000_000
+_LADDER_SECONDS = 2  # no rung starts later than this
+_SHOWN = 10
+
+
+class Summary:
+    """It prints as a report, and has the same figures as attributes."""
+
+    def __init__(self, baskets: "Baskets") -> None:
+        self.origin = baskets.origin
+        self.baskets, self.items = len(baskets), len(baskets.vocabulary)
+        sizes = baskets.sets.sizes if len(baskets) else np.zeros(1, np.int64)
+        #: The number of items in a basket.
+        self.sizes: dict[str, float] = {
+            "least": int(sizes.min()),
+            "median": float(np.median(sizes)),
+            "mean": float(sizes.mean()),
+            "most": int(sizes.max()),
+        }
+        order = np.argsort(-baskets.item_counts, kind="stable")
+        counts, names = baskets.item_counts[order], baskets.vocabulary.names[order]
+        #: Every item, the commonest first.
+        self.commonest = pl.DataFrame(
+            {"item": names, "count": counts, "support": counts / len(baskets)}
+        )
+        #: The items that are in more than half of the baskets.
+        self.in_most_baskets: list[Any] = names.filter(2 * counts > len(baskets)).to_list()
+        #: What became of the lines read. The counts add up to their number.
+        self.lines: dict[str, int] = (
+            {"kept": self.origin.kept, **self.origin.left_out} if self.origin else {}
+        )
+        rungs, self._ladder_note = _ladder(baskets)
+        #: The number of itemsets at falling supports.
+        schema = {"min_support": pl.Float64, "min_count": pl.Int64, "itemsets": pl.Int64}
+        self.ladder = pl.DataFrame(rungs, schema, orient="row")
+
+    def to_polars(self) -> pl.DataFrame:
+        """Every figure, as rows of section, name and value."""
+        sections = {
+            "total": {"baskets": self.baskets, "items": self.items}.items(),
+            "basket size": self.sizes.items(),
+            "lines": self.lines.items(),
+            "itemsets at support": self.ladder.select("min_support", "itemsets").rows(),
+            "baskets with item": self.commonest.select("item", "count").rows(),
+        }
+        rows = [(part, str(name), value) for part in sections for name, value in sections[part]]
+        schema = {"section": pl.String, "name": pl.String, "value": pl.Float64}
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def views(self, items: int = _SHOWN) -> list[View]:
+        """The parts of the report, with so many of the commonest `items`."""
+        title = f"{counted(self.baskets, 'basket')} of {counted(self.items, 'item')}"
+        sizes = "Items in a basket: {least:,} to {most:,}, median {median:g}, mean {mean:.1f}."
+        shown = self.commonest.head(items)
+        views = [
+            View(title, pl.DataFrame(), note=sizes.format(**self.sizes)),
+            View("The commonest items", shown, self.items - len(shown), self._common_note()),
+            View("Itemsets at each support", self.ladder, note=self._ladder_note),
+        ]
+        if self.origin:
+            account = pl.DataFrame({"lines": self.lines.values(), "outcome": self.lines.keys()})
+            views.insert(1, View(f"{counted(self.origin.lines, 'line')} read", account))
+        return views
+
+    def _common_note(self) -> str:
+        if not self.in_most_baskets:
+            return ""
+        more = len(self.in_most_baskets) - 5
+        return (
+            f"In most baskets: {join_items(self.in_most_baskets[:5])}"
+            f"{f' and {more:,} more' if more > 0 else ''}. Such items crowd the rules; "
+            "leave out postage and the like with `exclude=`."
+        )
+
+    def __repr__(self) -> str:
+        return Page(self.views()).to_text()
+
+    def _repr_html_(self) -> str:
+        return Page(self.views()).to_html()
+
+
+def _ladder(baskets: "Baskets") -> tuple[list[tuple[float, int, int]], str]:
+    """(support, count, itemsets) for each rung that has itemsets, and why the ladder ends early."""
+    rungs: list[tuple[float, int, int]] = []
+    deadline, above = math.inf, int(baskets.item_counts.max(initial=0)) + 1
+    for percent in _PERCENTS:
+        support = Fraction(percent) / 100
+        least = math.ceil(support * len(baskets))
+        if not 0 < least < above:
+            continue
+        if time.monotonic() > deadline:
+            return rungs, f"Supports of {percent}% and less take longer, and were not counted."
+        progress.report(f"Counting itemsets at a support of {percent}%")
+        found = count_itemsets(baskets.sets.rows, len(baskets.vocabulary), least, _MOST_ITEMSETS)
+        if found is None:
+            return rungs, f"At {percent}% there are more than {_MOST_ITEMSETS:,}."
+        rungs.append((float(support), least, found))
+        # The clock starts after the first rung, which may have had to compile the kernels.
+        deadline, above = min(deadline, time.monotonic() + _LADDER_SECONDS), least
+    return rungs, ""

@@ -1,0 +1,103 @@
+"""A column held as its distinct values, so that each is cleaned and parsed only once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basketry.core.recoding import Recoding
+from basketry.errors import BasketryError
+from basketry.kernels.arrays import Bools, Int32s, plain
+from basketry.kernels.objects import intern
+
+# What people and programs write for a number, date or customer that is not known. As items, these
+# are names like any other.
+UNKNOWN = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "?")
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row `r` holds `values[codes[r]]`. The last value is null, so code -1 is an empty cell."""
+
+    name: str
+    codes: Int32s
+    values: pl.Series
+
+    @staticmethod
+    def of(cells: pl.Series) -> "Column":
+        """Encode cells in order of first appearance. Text is trimmed, with accents composed."""
+        if cells.dtype.is_nested():
+            cells = pl.Series(cells.name, cells.to_list(), pl.Object)
+        if cells.dtype == pl.Object:
+            return _of_objects(cells)
+        if cells.dtype in (pl.Categorical, pl.Enum, pl.Null):
+            cells = cells.cast(pl.String)
+        codes, values = factorize(cells.fill_nan(None) if cells.dtype.is_float() else cells)
+        column = Column(cells.name, codes, values.extend_constant(None, 1))
+        if cells.dtype != pl.String:
+            return column
+        return column.with_values(
+            column.values.str.strip_chars().str.normalize("NFC").replace("", None)
+        )
+
+    def with_values(self, values: pl.Series) -> "Column":
+        """The column with each value replaced. Values that become equal are merged."""
+        if values.equals(self.values):
+            return self
+        codes, distinct = factorize(values)
+        return Column(self.name, codes[self.codes], distinct.extend_constant(None, 1))
+
+    @property
+    def texts(self) -> pl.Series:
+        """The values as text."""
+        if self.values.dtype in (pl.Object, pl.Duration, pl.Binary):
+            return pl.Series([None if v is None else str(v) for v in self.values], dtype=pl.String)
+        return self.values.cast(pl.String)
+
+    @property
+    def known_texts(self) -> pl.Series:
+        """The values as text, with null for a spelling of "not known"."""
+        return self.texts.set(self.texts.str.to_lowercase().is_in(UNKNOWN).fill_null(False), None)
+
+    def spread(self, values: pl.Series, rows: NDArray[Any]) -> NDArray[Any]:
+        """Something given for each value, at each of `rows`."""
+        return values.to_numpy()[self.codes[rows]]
+
+    def refuse(self, bad: pl.Series, rows: Bools | None, problem: str) -> None:
+        """Raise an error that shows the first of `rows` whose value is marked as `bad`."""
+        if not bad.any():
+            return
+        faulty = bad.fill_null(False).to_numpy()[self.codes]
+        if len(found := np.flatnonzero(faulty if rows is None else faulty & rows)):
+            value = self.texts[int(self.codes[found[0]])]
+            raise BasketryError(
+                f"Column {self.name!r} has {value!r} in data row {found[0] + 1:,}, which {problem}"
+            )
+
+
+def factorize(cells: pl.Series) -> tuple[Int32s, pl.Series]:
+    """A code for each cell (-1 for null), and the distinct values in order of first appearance."""
+    values = cells.unique(maintain_order=True).drop_nulls()
+    if len(values) == 0:
+        return np.full(len(cells), -1, np.int32), values
+    if cells.dtype == pl.String:
+        codes = cells.cast(pl.Enum(values)).to_physical().cast(pl.Int32)
+    else:
+        codes = cells.replace_strict(values, pl.Series(np.arange(len(values), dtype=np.int32)))
+    return plain(codes.fill_null(-1).to_numpy(), np.int32), values
+
+
+def _of_objects(cells: pl.Series) -> Column:
+    try:
+        interned = intern([cells.to_list()])
+    except TypeError as error:
+        raise BasketryError(f"Column {cells.name!r} must hold names or numbers: {error}.") from None
+    assert interned is not None
+    rows, labels = interned
+    vocabulary, codes = Recoding.of(labels)
+    values = vocabulary.names.extend_constant(None, 1)
+    if vocabulary.objects is not None:
+        values = pl.Series([*vocabulary.objects, None], dtype=pl.Object)
+    return Column(cells.name, codes[rows.codes], values)

@@ -1,0 +1,61 @@
+"""Lines of (basket, item), which every source comes down to, and how they become Baskets."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basketry.core.baskets import Baskets
+from basketry.core.origin import Origin
+from basketry.core.recoding import Recoding
+from basketry.kernels.arrays import Floats, Int32s, Rows, offsets_of, plain
+from basketry.kernels.lines import order_by_owner
+from basketry.reading.options import check_limit
+
+
+@dataclass
+class Lines:
+    """A row of item codes for each basket, repeats included. The rest is as in `Baskets`."""
+
+    rows: Rows
+    recoding: Recoding
+    origin: Origin
+    spend: Floats | None = None
+    times: NDArray[np.datetime64] | None = None
+    customers: Int32s | None = None
+    keys: pl.DataFrame | None = None
+
+    def to_baskets(self, recoding: Recoding) -> Baskets:
+        """The baskets, after a further `recoding` that names items or leaves them out."""
+        check_limit(len(self.rows.offsets) - 1, "baskets")
+        check_limit(len(self.rows.codes), "lines")
+        baskets = Baskets.from_lines(self.rows, recoding, self.spend, self.times)
+        origin = self.origin
+        if origin.options["layout"] == "long":  # elsewhere a line is a basket, and stays
+            excluded = int(np.count_nonzero(recoding.codes[self.rows.codes] < 0))
+            repeats = len(self.rows.codes) - excluded - len(baskets.sets.codes)
+            more = {"excluded": excluded, "merged with a line of the same basket and item": repeats}
+            origin = replace(
+                origin, left_out={**origin.left_out, **{r: n for r, n in more.items() if n}}
+            )
+        return replace(baskets, customers=self.customers, keys=self.keys, origin=origin)
+
+
+def by_basket(owners: NDArray[Any], basket_count: int) -> tuple[NDArray[Any], Int32s | slice]:
+    """The offsets of the baskets, and the order that brings the lines of each together."""
+    check_limit(len(owners), "lines")
+    offsets = offsets_of(np.bincount(owners, minlength=basket_count))
+    if (owners[1:] >= owners[:-1]).all():
+        return offsets, slice(None)
+    order = np.empty(len(owners), np.int32)
+    order_by_owner(plain(owners, np.int32), offsets.copy(), order)
+    return offsets, order
+
+
+def in_use(recoding: Recoding, codes: Int32s) -> Recoding:
+    """The recoding with only the items that `codes` lead to."""
+    used = np.zeros(len(recoding.vocabulary) + 1, bool)
+    used[recoding.codes[np.bincount(codes, minlength=len(recoding.codes)) > 0]] = True
+    return recoding.keeping(used[:-1])

@@ -1,0 +1,236 @@
+"""From a table to lines: filter the rows, form the baskets, net the quantities."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basketry.core.origin import Origin
+from basketry.core.recoding import Merge, Recoding, tell_apart
+from basketry.errors import BasketryError
+from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, offsets_of, plain
+from basketry.kernels.threads import parallel_map
+from basketry.reading import entries as find
+from basketry.reading.column import Column, factorize
+from basketry.reading.dates import parse_dates
+from basketry.reading.entries import Entries
+from basketry.reading.grid import GridTable
+from basketry.reading.layouts import make_plan
+from basketry.reading.lines import Lines, by_basket, in_use
+from basketry.reading.numbers import require_numbers, unreadable
+from basketry.reading.options import Options, check_limit, log
+from basketry.reading.table import Table, check_names
+from basketry.reading.where import Condition
+
+_ROUNDING = 1e-12  # of the quantities netted: 0.1 + 0.2 - 0.3 is no purchase
+
+
+def lines_of_table(table: Table, options: Options) -> Lines:
+    return _Reading(table, options).lines()
+
+
+class _Reading:
+    """One pass over a table. `kept` marks the rows still in; `left_out` counts the rest."""
+
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table, self.options = table, options
+        condition = Condition(options.where, table, options) if options.where else None
+        filtered_by = condition.positions if condition else []
+        self.plan = plan = make_plan(table, options, filtered_by)
+        if not plan.items:
+            raise table.confusion("No column is left to give the items.", "Check `layout=`.")
+        self.found: dict[str, Any] = {}
+        item_cells = self._load([*plan.basket, *plan.details.values(), *filtered_by])
+        passes = condition.passes(self.columns) if condition else None
+        self.entries = self._entries(item_cells, passes)
+        check_limit(len(self.entries.filled), "lines")
+        self.kept = np.ones(len(self.entries.filled), bool)
+        self.left_out: dict[str, int] = {}
+        if table.is_text:
+            keyed = [self.columns[position].codes >= 0 for position in plan.basket]
+            self._keep(np.logical_or.reduce([self.entries.filled, *keyed]), "blank")
+        if passes is not None:
+            self._keep(passes, "filtered out")
+
+    def _load(self, wanted: list[int]) -> Iterator[pl.Series]:
+        """Encode the `wanted` columns, and give the cells of the item columns still to be read."""
+        table, plan = self.table, self.plan
+        if isinstance(table, GridTable) and plan.layout == "baskets":
+            last = len(table.names) - 1
+            table.ragged = not plan.listed or any(any(row[last + 1 :]) for row in table.sample)
+            table.ragged &= not plan.listed or plan.items == [last]
+        wanted = list(dict.fromkeys(wanted + plan.items if plan.layout == "long" else wanted))
+        positions = list(dict.fromkeys(wanted + plan.items))
+        cells = (
+            c.alias(str(table.names[p]))
+            for p, c in zip(positions, table.load(positions), strict=True)
+        )
+        loaded = {position: next(cells) for position in wanted}
+        self.columns = dict(zip(wanted, parallel_map(Column.of, [*loaded.values()]), strict=True))
+        return (loaded[position] if position in loaded else next(cells) for position in plan.items)
+
+    def _entries(self, cells: Iterator[pl.Series], rows: Bools | None) -> Entries:
+        table, plan, options = self.table, self.plan, self.options
+        if plan.layout == "long":
+            return find.of_column(self.columns[plan.items[0]])
+        if isinstance(table, GridTable) and table.ragged:
+            return find.of_cells(table.cells(), sorted({*range(len(table.names))} - {*plan.items}))
+        if plan.listed and table.holds_lists(plan.items[0]):
+            return find.of_lists(next(cells))
+        if plan.listed:
+            entries, separator = find.of_written_lists(
+                Column.of(next(cells)), options.item_separator
+            )
+            self.found = {"item_separator": separator} if separator else {}
+            return entries
+        if plan.layout == "baskets":
+            return find.joined(find.of_column(Column.of(each)) for each in cells)
+        names = [table.names[position] for position in plan.items]
+        check_names(names)
+        if plan.layout == "table":
+            return find.joined(
+                find.of_attribute(Column.of(each), table, options, rows) for each in cells
+            )
+        pairs = zip(names, cells, strict=True)
+        return find.joined(find.of_flags(name, each, table, options, rows) for name, each in pairs)
+
+    def _keep(self, keep: Bools, reason: str) -> None:
+        if lost := int(np.count_nonzero(self.kept & ~keep)):
+            self.left_out[reason] = lost
+            self.kept &= keep
+
+    def lines(self) -> Lines:
+        if self.plan.layout == "long":
+            self._keep(self.entries.filled, "with no item")
+        basket_of_row = self._basket_numbers()
+        quantity = self._quantities()
+        recoding = Recoding.of(self.entries.labels)
+        if quantity is not None:
+            self._net(basket_of_row, recoding, quantity)
+        # Baskets are formed only now, so that one with no line left, as a credit note, is none.
+        kept_rows = np.flatnonzero(self.kept)
+        present = np.bincount(basket_of_row[kept_rows]) > 0
+        basket_of_row = np.append(offsets_of(present), 0)[np.minimum(basket_of_row, len(present))]
+        lines, rows = self._gather(basket_of_row, int(present.sum()))
+        spend, times = self._spend(rows, quantity), self._times(rows, quantity)
+        customers, keys = self._customers(basket_of_row, lines), self._keys(basket_of_row, lines)
+        return Lines(
+            lines, in_use(recoding, lines.codes), self._origin(), spend, times, customers, keys
+        )
+
+    def _origin(self) -> Origin:
+        options = self.plan.options(self.table.names) | self.found | self.table.options
+        origin = Origin(self.table.source, options, len(self.kept), self.left_out)
+        if not origin.kept and (self.table.is_text or origin.lines):
+            raise BasketryError(f"No basket is left. {origin}")
+        return origin
+
+    def _basket_numbers(self) -> NDArray[Any]:
+        """For each row, a number that it shares with the other rows of its basket."""
+        if not self.plan.basket:
+            return np.arange(len(self.kept))
+        first, *others = (self.columns[position].codes for position in self.plan.basket)
+        self._keep(np.minimum.reduce([first, *others]) >= 0, "with no basket")
+        for codes in others:
+            first, _ = factorize(pl.Series((first.astype(np.int64) << 32) + codes))
+        return first
+
+    def _gather(self, basket_of_row: NDArray[Any], basket_count: int) -> tuple[Rows, NDArray[Any]]:
+        """The entries of the kept rows by basket, and the row that each is from."""
+        rows, codes = self.entries.rows, self.entries.codes
+        if not self.kept.all():
+            keep = self.kept[rows]
+            rows, codes = rows[keep], codes[keep]
+        offsets, order = by_basket(basket_of_row[rows], basket_count)
+        return Rows(offsets, plain(codes[order], np.int32)), rows[order]
+
+    def _numbers(self, role: str) -> Floats:
+        column = self.columns[self.plan.details[role]]
+        numbers = self.table.numbers(column, self.options.decimal)
+        require_numbers(
+            column, numbers, self.kept, f"Correct it, or give `{role}=''` to do without."
+        )
+        return numbers.cast(pl.Float64).to_numpy()[column.codes]
+
+    def _quantities(self) -> Floats | None:
+        if "quantity" not in self.plan.details:
+            return None
+        quantity = self._numbers("quantity")
+        known = np.isfinite(quantity)
+        if not known.any() and self.options.quantity is None:
+            del self.plan.details["quantity"]
+            return None
+        self._keep(known, "with no quantity")
+        return quantity
+
+    def _net(self, basket_of_row: NDArray[Any], recoding: Recoding, quantity: Floats) -> None:
+        """Leave out each basket's lines of an item unless their quantities add up to a purchase."""
+        if not (self.kept & (quantity <= 0)).any():
+            return
+        lines, rows = self._gather(basket_of_row, 0)
+        merge, amounts = Merge(lines, recoding, tracked=True), quantity[rows]
+        bought = merge.total(amounts - _ROUNDING * np.abs(amounts)) > 0
+        purchases = np.zeros(len(self.kept), bool)
+        purchases[rows[np.append(bought, False)[merge.entries]]] = True
+        self._keep(purchases, "returned, or with a net quantity of 0")
+
+    def _give_up(self, role: str, error: BasketryError) -> None:
+        """A column that nobody asked for must not stop the reading."""
+        if getattr(self.options, role) is not None:
+            raise error
+        del self.plan.details[role]
+        log.info(f"Read no {role}s. {error}")
+
+    def _spend(self, rows: NDArray[Any], quantity: Floats | None) -> Floats | None:
+        try:
+            if "price" in self.plan.details:
+                prices = self._numbers("price")[rows]
+                return prices if quantity is None else prices * quantity[rows]
+        except BasketryError as error:
+            self._give_up("price", error)
+        return None
+
+    def _times(self, rows: NDArray[Any], quantity: Floats | None) -> NDArray[np.datetime64] | None:
+        if "time" not in self.plan.details:
+            return None
+        column = self.columns[self.plan.details["time"]]
+        try:
+            moments = parse_dates(column, self.options.date_order)
+            fix = "is not a date. Write it as 2024-01-31, or give `time=''` to do without."
+            column.refuse(unreadable(column, moments), self.kept, fix)
+        except BasketryError as error:
+            self._give_up("time", error)
+            return None
+        times = column.spread(moments, rows)
+        if quantity is not None:
+            times[quantity[rows] <= 0] = np.datetime64("NaT", "us")  # a return puts nothing in
+        return times
+
+    def _first_rows(self, basket_of_row: NDArray[Any], lines: Rows, among: Bools) -> NDArray[Any]:
+        """For each basket, the first of its rows that `among` marks, or else one past the last."""
+        rows = np.flatnonzero(among)
+        first = np.full(len(lines.offsets) - 1, len(among))
+        np.minimum.at(first, basket_of_row[rows], rows)
+        return first
+
+    def _customers(self, basket_of_row: NDArray[Any], lines: Rows) -> Int32s | None:
+        if "customer" not in self.plan.details:
+            return None
+        column = self.columns[self.plan.details["customer"]]
+        known = column.known_texts.is_not_null().to_numpy()[column.codes]
+        first = self._first_rows(basket_of_row, lines, self.kept & known)
+        return np.append(column.codes, np.int32(-1))[first]
+
+    def _keys(self, basket_of_row: NDArray[Any], lines: Rows) -> pl.DataFrame | None:
+        if not self.plan.basket:
+            return None
+        first = self._first_rows(basket_of_row, lines, self.kept)
+        columns = [self.columns[position] for position in self.plan.basket]
+        names = tell_apart([column.name for column in columns], self.plan.basket)
+        values = (
+            (c.texts if c.values.dtype == pl.Object else c.values).gather(c.codes[first])
+            for c in columns
+        )
+        return pl.DataFrame(dict(zip(names, values, strict=True)))
