@@ -1,7 +1,7 @@
 """The loops behind weighted rules; recommend/weighted.py has the algebra.
 
 Items are numbered by falling frequency and ascend within a basket, so a basket's head items
-come before its tail items. `holders` lists the baskets of each item.
+come before its tail items. `holders` lists the baskets of each antecedent.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -9,11 +9,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from basketry.kernels.arrays import Floats, Int32s, Int64s, Rows, UInt32s, wide
+from basketry.kernels.arrays import Floats, Int32s, Int64s, Rows, UInt32s
 from basketry.kernels.jit import kernel, subroutine
-from basketry.kernels.shortlist import Shortlist, clear, offer
 
 Singles: TypeAlias = NDArray[np.float32]
+
+_BISECTIONS = 32
+_USUAL_CUT_OFF = 2.0**-8  # only a first guess
 
 
 class Training(NamedTuple):
@@ -24,18 +26,25 @@ class Training(NamedTuple):
     items: UInt32s
     holders: Rows
     basket_weights: Floats
+
+
+class Consequents(NamedTuple):
     #: Per item: the total weight of its baskets.
     masses: Floats
+    #: Per head item: the reciprocal of its entry on the precision matrix's diagonal.
+    head_variances: Floats
 
 
 class Regressions(NamedTuple):
-    """What the head cannot predict about each of some consecutive items, from item `first` on.
+    """What the head cannot predict about each of some consecutive antecedents, from `first` on.
 
-    In a basket that holds item `first + row`, that residual is `own[row]` plus the sum of
+    In a basket that holds antecedent `first + row`, that residual is `own[row]` plus the sum of
     `coefficients[row]` over the basket's head items.
     """
 
     first: int
+    #: The antecedent's own item, which it must not recommend, or -1.
+    selves: Int64s
     coefficients: Singles
     own: Floats
     #: Turns a covariance with the residual into a weight.
@@ -47,16 +56,18 @@ class Regressions(NamedTuple):
 
 
 class Tallies(NamedTuple):
-    """Working arrays about the items that share a basket with one item. Zero between items."""
+    """Working arrays about the items that share a basket with an antecedent. Zero in between."""
 
     counts: Int32s
     shared_masses: Floats
     covariances: Floats
+    #: The items met, and the size of the weight of each. These two need no clearing.
     seen: UInt32s
+    sizes: Floats
 
 
 class Chosen(NamedTuple):
-    """A row of rules for each item. Places that are left over have a weight of zero."""
+    """A row of rules for each antecedent. Places that are left over keep a weight of zero."""
 
     consequents: Int32s
     counts: Int32s
@@ -75,7 +86,7 @@ def row_sums(rows: Rows, values: Floats, sums: Floats) -> None:
 
 @kernel
 def gram_rows(training: Training, first: int, sums: Floats, gram: Singles) -> None:
-    """Per item from `first` on: the weight of the baskets that it shares with each head item."""
+    """Per antecedent from `first` on: the weight of the baskets shared with each head item."""
     holders = training.holders
     for row in range(len(gram)):
         for basket in holders.codes[
@@ -130,57 +141,88 @@ def sparse_products(
 def choose_rules(
     training: Training,
     regressions: Regressions,
-    head_variances: Floats,
+    consequents: Consequents,
     tallies: Tallies,
-    shortlist: Shortlist,
     chosen: Chosen,
 ) -> None:
-    """Weigh the rule from each item to every item that it meets, and keep the heaviest."""
-    head, masses = len(head_variances), training.masses
-    tail_mass = 0.0
+    """Weigh the rule from each antecedent to every item that it meets, and keep the heaviest."""
+    masses, head_variances = consequents
+    head, tail_mass = len(head_variances), 0.0
     for item in range(head, len(masses)):
         tail_mass += masses[item]
     for row in range(len(regressions.own)):
         seen_count, tail_met, residual_met = _tally(training, regressions, row, tallies)
         seen = tallies.seen[:seen_count]
-        # The baskets without this item are not visited. What they add to a tail item's covariance
+        # The other baskets are not visited. What they add to a tail item's covariance
         # is known only in total, so it is shared out by mass.
         elsewhere = (regressions.tail_totals[row] - residual_met) / max(tail_mass - tail_met, 1e-3)
-        clear(shortlist, 0.0)
-        lightest = 0.0
-        for other in seen:
+        sizes = tallies.sizes[:seen_count]
+        for position in range(seen_count):
+            other = seen[position]
             if other < head:
                 covariance = -regressions.coefficients[row, other] * head_variances[other]
             else:
                 unshared = masses[other] - tallies.shared_masses[other]
                 covariance = tallies.covariances[other] + elsewhere * unshared
             tallies.covariances[other] = covariance
-            size = abs(covariance) * regressions.scales[row]
-            size -= regressions.noise[row] * np.sqrt(masses[other])
-            if size >= lightest and other != regressions.first + row:
-                lightest = offer(shortlist, size, wide(other))
-        for place in range(len(shortlist.scores)):
-            kept, size = shortlist.numbers[place], shortlist.scores[place]
-            chosen.consequents[row, place], chosen.counts[row, place] = kept, tallies.counts[kept]
-            chosen.weights[row, place] = size if tallies.covariances[kept] > 0 else -size
+            chance = regressions.noise[row] * np.sqrt(masses[other])
+            size = abs(covariance) * regressions.scales[row] - chance
+            sizes[position] = size if other != regressions.selves[row] else 0
+        _keep_largest(seen, sizes, tallies, chosen, row)
         for other in seen:
             tallies.counts[other] = 0
             tallies.shared_masses[other] = tallies.covariances[other] = 0
 
 
 @subroutine
+def _keep_largest(seen: UInt32s, sizes: Floats, tallies: Tallies, chosen: Chosen, row: int) -> None:
+    """Fill a row of `chosen` with the items whose `sizes` are the largest of those above zero."""
+    most = chosen.weights.shape[1]
+    low, high, above_high = _cut_off(sizes, most)
+    kept, spare = 0, most - above_high
+    for position in range(len(seen)):
+        size, item = sizes[position], seen[position]
+        if size > high or (size > low and spare > 0):
+            spare -= size <= high
+            chosen.consequents[row, kept], chosen.counts[row, kept] = item, tallies.counts[item]
+            chosen.weights[row, kept] = size if tallies.covariances[item] > 0 else -size
+            kept += 1
+
+
+@subroutine
+def _cut_off(sizes: Floats, most: int) -> tuple[float, float, int]:
+    """Close bounds on the size that ranks `most`, and the number of sizes above the higher one.
+
+    Counting is a vector operation, so bisection is several times quicker than a heap.
+    """
+    low, high, above_high, middle = 0.0, np.inf, 0, 0.0
+    for _ in range(_BISECTIONS):
+        above = 0
+        for position in range(len(sizes)):
+            above += sizes[position] > middle
+        if above > most:
+            low = middle
+        else:
+            high, above_high = middle, above
+        if above == most or high == 0:
+            break
+        middle = (low + high) / 2 if high < np.inf else max(2 * low, _USUAL_CUT_OFF)
+    return low, high, above_high
+
+
+@subroutine
 def _tally(
     training: Training, regressions: Regressions, row: int, tallies: Tallies
 ) -> tuple[int, float, float]:
-    """Visit the baskets of one item.
+    """Visit the baskets of one antecedent.
 
     Gives the number of items met, the mass of the tail entries met, and the sum over those
     entries of the head's part of the residual.
     """
-    holders, item = training.holders, regressions.first + row
+    holders, antecedent = training.holders, regressions.first + row
     coefficients = regressions.coefficients[row]
     seen_count, tail_met, residual_met = 0, 0.0, 0.0
-    for basket in holders.codes[holders.offsets[item] : holders.offsets[item + 1]]:
+    for basket in holders.codes[holders.offsets[antecedent] : holders.offsets[antecedent + 1]]:
         weight, predicted = training.basket_weights[basket], 0.0
         for other in training.items[training.offsets[basket] : training.offsets[basket + 1]]:
             tallies.seen[seen_count] = other

@@ -29,11 +29,13 @@ def learn(baskets: Baskets, options: Mapping[str, Any]) -> tuple[RuleTable, dict
 
 
 def _affordable_count(baskets: Baskets, max_size: int) -> int:
-    """The least count, from 2 up, at which no more than the default number of itemsets remain."""
+    """The least count, from 2 up, at which about the default number of itemsets remain."""
     from basketry.mining.itemsets import mine_itemsets
 
-    top = mine_itemsets(baskets, min_count=2, max_size=max_size, top=_DEFAULT_ITEMSETS)
-    return int(top.counts["count"].min()) if len(top) >= _DEFAULT_ITEMSETS else 2
+    top = mine_itemsets(baskets, min_count=2, min_size=2, max_size=max_size, top=_DEFAULT_ITEMSETS)
+    counts = top.counts["count"]
+    # Any number of itemsets may tie with the last one, so they go, unless no other would be left.
+    return int(min(counts.min() + 1, counts.max())) if len(top) >= _DEFAULT_ITEMSETS else 2
 
 
 def known_item_counts(rules: Rules) -> Int64s:
@@ -61,7 +63,14 @@ def index_rules(rules: Rules, item_counts: Int64s) -> RuleTable:
         )
         # A rule with no antecedent, or that no basket holds, recommends nothing.
         .filter((rules.antecedents.sizes > 0)[owners], pl.col("count") > 0)
-        .sort(pl.all(), descending=[False, False, True, False, False])
+        .sort(
+            "antecedent",
+            "item",
+            "count",
+            "size",
+            "rule",
+            descending=[False, False, True, False, False],
+        )
         .unique(["antecedent", "item"], keep="first", maintain_order=True)
     )
     sources = kept["rule"].to_numpy()

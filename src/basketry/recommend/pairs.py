@@ -1,81 +1,88 @@
 """Rules from the commonest pairs, fitted to what the rules from single items get wrong."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from basketry.core.sets import Sets
 from basketry.kernels import ridge
-from basketry.kernels.arrays import Int64s, offsets_of
+from basketry.kernels.arrays import Floats, Int64s, offsets_of
 from basketry.kernels.ridge import Singles
-from basketry.recommend.regression import Block, Settings, inverse, noise
+from basketry.kernels.threads import parallel_map
+from basketry.recommend import regression
+from basketry.recommend.regression import Block, Settings
 
-_MEMBERS = 512  # pairs are sought among this many of the commonest items
-_CONSEQUENTS = 1024
-_RULES_PER_PAIR = 100
-_EXTRA_PENALTY = 8
+_ITEMS = 1024  # these rules concern only this many of the commonest items
+_RULES_PER_PAIR = 50
+_EXTRA_PENALTY = 5
 _PAIRS_PER_ENTRY = 3  # on dense data, bounds the work by a multiple of that on single items
 
 
-def weigh(training: ridge.Training, precision: Singles, settings: Settings) -> Block:
-    """The rules from up to `settings.pairs` pairs to the commonest items."""
-    members = _commonest_pairs(training, min(_MEMBERS, len(precision)), settings.pairs)
-    holders = _holders(Sets(*training.holders), members)
-    basket_count, head = len(training.basket_weights), len(precision)
-    width = min(_CONSEQUENTS, head)
-    by_pair = _matrix(holders, basket_count)
-    weighted = by_pair.multiply(training.basket_weights[np.newaxis]).tocsr()
-    in_head = _leading_items(training, head)
-    counts = (by_pair @ in_head[:, :width]).toarray()
-    shared = (weighted @ in_head).toarray().astype(np.float32)
-    residuals = shared @ precision[:, :width] / precision.diagonal()[:width]
-    is_member = (members[:, :, np.newaxis] == np.arange(width)).any(axis=1)
-    residuals[is_member] = 0
+class Pairs(NamedTuple):
+    #: A row of two items for each pair.
+    members: Int64s
+    #: The baskets of each pair.
+    holders: Sets
 
-    gram = (weighted @ by_pair.T).toarray()
-    masses = gram.diagonal()
+    @staticmethod
+    def commonest(baskets: Sets, item_holders: Sets, most: int) -> "Pairs":
+        width = min(_ITEMS, len(item_holders))
+        unweighted = regression.training_on(baskets, width, item_holders, np.ones(len(baskets)))
+        counts = np.triu(regression.gram_matrix(unweighted, width, width), 1).ravel()
+        least = max(1, np.partition(counts, -min(most, len(counts)))[-min(most, len(counts))])
+        met = np.flatnonzero(counts >= least)
+        best = met[np.argsort(-counts[met], kind="stable")[:most]]
+        best = best[np.cumsum(counts[best], dtype=float) <= _PAIRS_PER_ENTRY * len(baskets.codes)]
+        members = np.column_stack(np.divmod(np.sort(best), width))
+        return Pairs(members, _shared_baskets(members, item_holders, len(baskets)))
+
+
+def _shared_baskets(members: Int64s, item_holders: Sets, basket_count: int) -> Sets:
+    found = [np.empty(0, np.int32)]
+    for commoner in np.unique(members[:, 0]):
+        holds = np.zeros(basket_count, np.bool_)
+        holds[item_holders[commoner]] = True
+        for rarer in members[members[:, 0] == commoner, 1]:
+            found.append(item_holders[rarer][holds.take(item_holders[rarer])])
+    return Sets(offsets_of(np.fromiter(map(len, found[1:]), int)), np.concatenate(found))
+
+
+def weigh(
+    pairs: Pairs,
+    baskets: Sets,
+    weights: Floats,
+    item_masses: Floats,
+    precision: Singles,
+    settings: Settings,
+) -> list[Block]:
+    """The rules of each pair, given the `precision` of the regression on single items."""
+    count, width = len(pairs.members), min(_ITEMS, len(precision))
+    if count == 0:
+        return []
+    masses = regression.row_sums(pairs.holders, weights)
     penalties = _EXTRA_PENALTY * settings.penalties(masses)
-    weights = inverse(gram.astype(np.float32), penalties) @ residuals
-    chance = noise(masses, penalties, training.basket_weights.sum())
-    sizes = np.maximum(np.abs(weights) - np.outer(chance, np.sqrt(training.masses[:width])), 0)
-    sizes[is_member | (counts == 0)] = 0
+    noise = regression.noise(masses, penalties, weights.sum())
 
-    best = np.argsort(-sizes, axis=1, kind="stable")[:, :_RULES_PER_PAIR]
-    chosen = ridge.Chosen(
-        best.astype(np.int32),
-        np.take_along_axis(counts, best, axis=1),
-        np.take_along_axis(np.copysign(sizes, weights), best, axis=1).astype(np.float32),
-    )
-    return Block.of(Sets(2 * np.arange(len(members) + 1), members.ravel()), holders.sizes, chosen)
+    def gram_with(columns: Sets, column_count: int) -> Singles:
+        training = regression.training_on(columns, column_count, pairs.holders, weights)
+        return regression.gram_matrix(training, count, column_count)
 
+    own_items = np.arange(count)[:, np.newaxis], pairs.members
+    errors = gram_with(baskets, len(precision)) @ precision[:width].T / precision.diagonal()[:width]
+    errors[own_items] = 0
+    gram = gram_with(regression.transposed(pairs.holders, len(baskets)), count)
+    solution = regression.inverse(gram, penalties) @ errors
+    solution[own_items] = 0
 
-def _commonest_pairs(training: ridge.Training, item_count: int, most: int) -> Int64s:
-    leading = _leading_items(training, item_count)
-    counts = np.triu((leading.T @ leading).toarray(), 1).ravel()
-    met = np.flatnonzero(counts)
-    best = met[np.argsort(-counts[met], kind="stable")[:most]]
-    best = best[np.cumsum(counts[best]) <= _PAIRS_PER_ENTRY * len(training.items)]
-    return np.column_stack(np.divmod(best, item_count))
+    leading = baskets.keep_entries(baskets.codes < width)
+    training = regression.training_on(leading, width, pairs.holders, weights)
+    consequents = ridge.Consequents(item_masses[:width], np.ones(width))
 
+    def choose(span: tuple[int, int]) -> Block:
+        rows, zeros = slice(*span), np.zeros(span[1] - span[0])
+        regressions = ridge.Regressions(
+            span[0], np.full(len(zeros), -1), -solution[rows], zeros, zeros + 1, zeros, noise[rows]
+        )
+        return regression.choose(training, regressions, consequents, _RULES_PER_PAIR)
 
-def _holders(item_holders: Sets, members: Int64s) -> Sets:
-    """The baskets of each pair."""
-    found = [
-        item_holders[rarer][np.isin(item_holders[rarer], item_holders[commoner], kind="table")]
-        for commoner, rarer in members
-    ]
-    sizes = np.array([len(each) for each in found], np.int64)
-    return Sets(offsets_of(sizes), np.concatenate([np.empty(0, np.int32), *found]))
-
-
-def _leading_items(training: ridge.Training, item_count: int) -> Any:
-    """A matrix with a row for each basket and a column for each of the commonest items."""
-    offsets = training.holders.offsets[: item_count + 1]
-    holders = Sets(offsets, training.holders.codes[: offsets[-1]])
-    return _matrix(holders, len(training.basket_weights)).T.tocsr()
-
-
-def _matrix(sets: Sets, width: int) -> Any:
-    entries = np.ones(len(sets.codes), np.int32), sets.codes, sets.offsets
-    return sparse.csr_array(entries, shape=(len(sets), width))
+    return parallel_map(choose, regression.tasks(training, 0, count), activity="Weighing pairs")

@@ -1,5 +1,7 @@
 """Rank items for baskets of codes. Any number of threads may share a ranker."""
 
+from typing import Any
+
 import numpy as np
 
 from basketry.core.sets import Sets
@@ -24,7 +26,8 @@ class Ranker:
         places = np.empty((1, min(k, len(allowed))), ranking.PLACE)
         rows = Rows(np.array((0, len(basket)), np.int64), np.array(basket, np.int32))
         self._fill(rows, allowed, places)
-        return [place for place in places.tolist()[0] if place[0] >= 0]
+        best: list[Any] = places[0].tolist()
+        return [place for place in best if place[0] >= 0]
 
     def rank(self, baskets: Sets, k: int, allowed: Bools, threads: int | None = None) -> Records:
         """A row of `ranking.PLACE` records for each basket, best first."""
@@ -54,7 +57,7 @@ class Ranker:
         self._spare.append(scratch)
 
     def _borrow(self) -> ranking.Scratch:
-        """Working arrays are kept for the next call: making them would cost more than using them."""
+        """Working arrays are kept for the next call, as making them costs more than using them."""
         try:
             return self._spare.pop()
         except IndexError:

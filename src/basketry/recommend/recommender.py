@@ -152,7 +152,7 @@ class Recommender:
         """The `k` best items that are not in `basket`, best first.
 
         Only items in `allow`, and none in `deny`, are recommended. `because` lists up to `reasons`
-        rules for each, or with None every rule that fired. Unknown items are skipped with a warning.
+        rules for each, or with None all that fired. Unknown items are skipped with a warning.
         """
         model = self._model
         codes = model.encode(basket)
@@ -176,7 +176,7 @@ class Recommender:
     ) -> pl.DataFrame:
         """What `recommend` gives for each basket, as `basket`, `rank`, `item`, `score`, `popular`.
 
-        `basket` is the position in the input. One with nothing left to recommend gets a row of nulls.
+        `basket` is the position in the input. One with no item left to recommend gets a null row.
         """
         model, k = self._model, _positive(k, "k")
         sets, allowed = model.recode(_read(baskets)), model.allowed(allow, deny)

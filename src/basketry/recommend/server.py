@@ -31,10 +31,12 @@ class Question(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
     items: Items = Field(description="The basket: item names or ids. It may be empty.")
-    k: int = Field(10, ge=1, le=MAX_K, description="The number of items to recommend.")
-    allow: Items | None = Field(None, description="Recommend only from these items.")
-    deny: Items | None = Field(None, description="Never recommend these items.")
-    reasons: int = Field(3, ge=0, le=MAX_REASONS, description="The most rules to give per item.")
+    k: int = Field(default=10, ge=1, le=MAX_K, description="The number of items to recommend.")
+    allow: Items | None = Field(default=None, description="Recommend only from these items.")
+    deny: Items | None = Field(default=None, description="Never recommend these items.")
+    reasons: int = Field(
+        default=3, ge=0, le=MAX_REASONS, description="The most rules to give per item."
+    )
 
 
 class Rule(BaseModel):
@@ -97,7 +99,8 @@ def create_app(model: Recommender) -> FastAPI:
 
 
 def _answer(model: Recommender, question: Question) -> dict[str, Any]:
-    find, unknown = model.vocabulary.find, []
+    find = model.vocabulary.find
+    unknown: list[str | int] = []
 
     def known(items: list[str | int] | None) -> list[str | int] | None:
         unknown.extend(item for item in items or () if find(item) is None)

@@ -2,17 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
 from basketry.kernels.arrays import Floats, Int32s, Int64s
-
-
-def _empty(dtype: type, length: int = 0) -> Any:
-    return field(default_factory=lambda: np.zeros(length, dtype))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,18 +26,18 @@ class RuleTable:
     additive: bool = True
 
     antecedents: Sets = field(default_factory=lambda: Sets([0], []))
-    antecedent_counts: Int64s = _empty(np.int64)
-    starts: Int64s = _empty(np.int64, 1)
+    antecedent_counts: Int64s = field(default_factory=lambda: np.zeros(0, np.int64))
+    starts: Int64s = field(default_factory=lambda: np.zeros(1, np.int64))
 
-    consequents: Int32s = _empty(np.int32)
-    counts: Int32s = _empty(np.int32)
+    consequents: Int32s = field(default_factory=lambda: np.zeros(0, np.int32))
+    counts: Int32s = field(default_factory=lambda: np.zeros(0, np.int32))
     #: Empty unless `additive`.
-    weights: NDArray[np.float32] = _empty(np.float32)
+    weights: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
 
     #: In order, the rules whose item is part of a larger consequent; then those, and their counts.
-    joint_rules: Int64s = _empty(np.int64)
+    joint_rules: Int64s = field(default_factory=lambda: np.zeros(0, np.int64))
     joint_consequents: Sets = field(default_factory=lambda: Sets([0], []))
-    joint_counts: Int64s = _empty(np.int64)
+    joint_counts: Int64s = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @cached_property
     def baseline(self) -> Floats:

@@ -15,28 +15,28 @@ from basketry.recommend.regression import Settings
 from basketry.recommend.splits import Quiz, hide
 from basketry.recommend.table import RuleTable
 
-# The values that each setting may take, in the order in which the settings are tuned.
+# The best penalty depends on the two settings after it, so it gets a second turn.
+_ORDER = ("penalty", "dropout", "size_discount", "penalty", "pairs", "popularity")
 _LADDERS: dict[str, tuple[float, ...]] = {
     "penalty": (1.0, 4.0, 10.0, 25.0, 60.0, 150.0, 400.0, 1000.0, 2500.0),
     "dropout": (0.01, 0.1, 0.3, 1.0, 3.0),
     "size_discount": (0.0, 0.25, 0.5, 0.75, 1.0),
-    "pairs": (0, 1000),
+    "pairs": (0, 2000),
     "popularity": (0.0, 0.05, 0.1, 0.2, 0.4),
 }
 _LEAST_BASKETS = 100  # with fewer, the choice would be one of chance
 _MOST_ENTRIES = 4_000_000  # tuning works on a sample of larger data
-_HEAD = 2048
 _QUESTIONS = 12_000
 _MOST_FOLDS = 3
 _MOST_REPEATS = 8
 _RANKS = 20  # steadier than 10, and favours the same settings
-_STANDARD_ERRORS = 0.5
+_STANDARD_ERRORS = 0.25
 
 
 def tune(baskets: Sets, item_count: int, fixed: Mapping[str, Any]) -> Settings:
     """Move each setting that is not `fixed` along its ladder for as long as the NDCG rises."""
     best = Settings(**fixed)
-    free = [name for name in _LADDERS if name not in fixed]
+    free = [name for name in _ORDER if name not in fixed]
     if not free or np.count_nonzero(baskets.sizes > 1) < _LEAST_BASKETS:
         return best
     validation = _Validation(baskets, item_count)
@@ -73,7 +73,8 @@ class _Validation:
 
     def prefers(self, trial: Settings, best: Settings) -> bool:
         """Whether `trial` does better by more than chance would readily explain."""
-        gains = -self._ndcg(best) + self._ndcg(trial)
+        before = self._ndcg(best)  # first, so that the latest tables are those of `trial`
+        gains = self._ndcg(trial) - before
         return bool(gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)))
 
     def _ndcg(self, settings: Settings) -> Floats:
@@ -91,7 +92,7 @@ class _Validation:
     def _tables(self, settings: Settings) -> list[RuleTable]:
         settings = settings._replace(popularity=0.0)  # it changes no other rule
         if settings != self._latest[0]:
-            tables = [weighted.learn(corpus, settings, _HEAD) for corpus, _, _ in self._folds]
+            tables = [weighted.learn(corpus, settings) for corpus, _, _ in self._folds]
             self._latest = settings, tables
         return self._latest[1]
 
