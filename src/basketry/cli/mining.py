@@ -15,6 +15,7 @@ from basketry.cli.options import (
     given,
 )
 from basketry.cli.source import add_source, read_baskets
+from basketry.cli.spark import add_spark, run_on_spark
 
 _THRESHOLDS = ("min_support", "min_count")
 _ENGINE = ("max_size", "algorithm", "threads", "max_results")
@@ -78,6 +79,7 @@ def _add_engine_and_output(parser: argparse.ArgumentParser) -> None:
     output.add_output(parser).add_argument(
         "--sort", metavar="COLUMN", help="the column to rank by (default: lift, or count)"
     )
+    add_spark(parser)
 
 
 def _check_before_reading(options: argparse.Namespace) -> None:
@@ -92,8 +94,12 @@ def _check_before_reading(options: argparse.Namespace) -> None:
 
 
 def _rules(options: argparse.Namespace) -> None:
-    _check_before_reading(options)
     measures = [name.strip() for names in options.measures or () for name in names.split(",")]
+    if options.spark is not None:
+        options.measures = measures
+        run_on_spark(options, "rule")
+        return
+    _check_before_reading(options)
     with showing_progress():
         baskets = read_baskets(options)
         rules = bk.mine_rules(baskets, **given(options, *RULE_OPTIONS))
@@ -103,6 +109,9 @@ def _rules(options: argparse.Namespace) -> None:
 
 
 def _itemsets(options: argparse.Namespace) -> None:
+    if options.spark is not None:
+        run_on_spark(options, "itemset")
+        return
     _check_before_reading(options)
     with showing_progress():
         itemsets = bk.mine_itemsets(read_baskets(options), **given(options, *ITEMSET_OPTIONS))

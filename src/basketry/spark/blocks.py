@@ -1,0 +1,85 @@
+"""Read the baskets once, into blocks of codes that stay on the executors, and count their items."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from pyspark.sql import DataFrame, functions, types
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from basketry.core.recoding import Recoding
+from basketry.core.vocabulary import Vocabulary
+from basketry.errors import BasketryError
+from basketry.kernels import progress
+from basketry.kernels.arrays import CountedSets, plain
+from basketry.reading.naming import without
+from basketry.reading.options import Options, check_limit, log
+from basketry.spark.grouping import Grouped, group_lines, read_groups
+from basketry.spark.jobs import Batches, persisted, task_errors
+from basketry.spark.parcels import pack
+from basketry.spark.plan import Census
+
+
+@contextmanager
+def counted_blocks(
+    df: DataFrame, options: Options, exclude: Any
+) -> Iterator[tuple[DataFrame, Census]]:
+    """Blocks of baskets, each with its own `items` and `sets` of their codes; and the totals."""
+    with task_errors():
+        progress.report("Counting items on Spark")
+        blocks = persisted(_blocks(group_lines(df, options)))
+        try:
+            census = _take_census(blocks, exclude)
+            _check(census, df)
+            progress.report("Mining on Spark")
+            yield blocks, census
+        finally:
+            blocks.unpersist()
+
+
+def _blocks(grouped: Grouped) -> DataFrame:
+    numbers = types.ArrayType(types.LongType())
+    schema = types.StructType().add("items", types.ArrayType(grouped.label_type))
+    schema.add("counts", numbers).add("reach", numbers).add("baskets", "long").add("sets", "binary")
+    task = partial(_encode, grouped.is_long, to_arrow_schema(schema))
+    return grouped.frame.drop("key").mapInArrow(task, schema)
+
+
+def _encode(is_long: bool, schema: pa.Schema, batches: Batches) -> Batches:
+    for _, baskets, _ in read_groups(batches, is_long):
+        sets, names = baskets.sets, baskets.vocabulary.names
+        reach = np.bincount(sets.codes, np.repeat(sets.sizes, sets.sizes), len(names))
+        by_item = names.to_arrow(), baskets.item_counts, reach.astype(np.int64)
+        lists = [pa.ListArray.from_arrays([0, len(names)], each) for each in by_item]
+        data = pack(CountedSets(sets.rows, np.ones(len(sets), np.int64)))
+        yield pa.record_batch([*lists, [len(sets)], [data]], schema.names).cast(schema)
+
+
+def _take_census(blocks: DataFrame, exclude: Any) -> Census:
+    by_item = blocks.select(functions.inline(functions.arrays_zip("items", "counts", "reach")))
+    # The number of baskets goes along as the count of a null item, which saves a job.
+    overall = blocks.select(functions.col("baskets").alias("counts"))
+    totals = by_item.unionByName(overall, allowMissingColumns=True).groupBy("items")
+    table = pl.DataFrame(totals.sum("counts", "reach").toDF("item", "count", "reach").toArrow())
+    basket_count = int(table.filter(pl.col("item").is_null())["count"].sum())
+    table = table.drop_nulls("item").sort("item")
+    if exclude is not None:
+        recoding = without(Recoding.unchanged(Vocabulary(table["item"])), exclude)
+        table = table.filter(recoding.codes >= 0)
+    counts, reach = (plain(table[name].to_numpy(), np.int64) for name in ("count", "reach"))
+    return Census(basket_count, Vocabulary(table["item"]), counts, reach)
+
+
+def _check(census: Census, df: DataFrame) -> None:
+    check_limit(census.basket_count, "baskets")
+    if census.basket_count == 0 and not df.isEmpty():
+        raise BasketryError(
+            "No basket is left: each line is filtered out, is returned, or lacks a basket or an "
+            "item. Check `where=`, `quantity=`, `basket=` and `item=`."
+        )
+    if census.basket_count > 3 and (census.reach == census.item_counts).all():
+        log.warning("No basket has two items. If that is wrong, check `basket=` and `item=`.")

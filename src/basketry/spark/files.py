@@ -1,0 +1,136 @@
+"""Open Parquet or CSV files on Spark. It splits CSV into lines, and the local reader parses those."""
+
+import io
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession, functions, types
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from basketry.errors import BasketryError
+from basketry.reading.files import open_file
+from basketry.reading.frames import table_of_arrow
+from basketry.reading.grid import GridTable
+from basketry.reading.numbers import decimal_mark
+from basketry.reading.options import Options, log
+from basketry.reading.table import Table
+from basketry.reading.text import TextGrid, to_utf8
+from basketry.spark.grouping import choose_columns
+from basketry.spark.jobs import Batches, as_batches, gathered
+
+_SAMPLE_ROWS = 1000
+_FIX = "Save it as Parquet, or leave out `spark=`."
+
+
+def is_remote(path: str) -> bool:
+    return "://" in path
+
+
+def open_files(
+    spark: SparkSession, path: str, options: Options
+) -> tuple[DataFrame, dict[str, Any]]:
+    """The rows of a file or a folder, and the options to mine them with, as the first rows show."""
+    address = path if is_remote(path) else _local_address(path)
+    try:
+        text = spark.read.text(address, recursiveFileLookup=True)
+    except AnalysisException:
+        raise BasketryError(f"There is no file {path}. Check the path.") from None
+    lines = text.select(functions.col("value").cast("binary"))
+    head = b"\n".join(row[0] for row in lines.take(_SAMPLE_ROWS))
+    if is_parquet := head.startswith(b"PAR1"):
+        df = spark.read.parquet(address)
+        table = table_of_arrow(df.limit(_SAMPLE_ROWS).toArrow())
+        table.source = path
+    else:
+        table = _open_head(head, path, options)
+
+    roles, filtered_by = choose_columns(table, options)
+    found = roles.options(table.names)
+    shown = " ".join(f"`{name}={value!r}`" for name, value in (found | table.options).items())
+    log.info(f"Reading {path} with {shown}")
+    reading = {
+        "item": found["item"],
+        "basket": found.get("basket", ""),
+        "decimal": options.decimal or decimal_mark(cell for row in table.sample for cell in row),
+    }
+    if not is_parquet:
+        used = sorted({*roles.items, *roles.basket, *roles.details.values(), *filtered_by})
+        df = _csv_rows(lines, table, used, options)
+    return df, reading
+
+
+def _local_address(path: str) -> str:
+    """Spark takes any path for a pattern, so a real name such as sales[1].csv is escaped."""
+    whole = Path(path).expanduser().absolute()
+    text = whole.as_posix()
+    return "file:" + (re.sub(r"[][{}*?\\]", r"\\\g<0>", text) if whole.exists() else text)
+
+
+def _open_head(head: bytes, path: str, options: Options) -> Table:
+    if b"\0" in head:
+        raise BasketryError(f"{path} is neither Parquet nor CSV in UTF-8 or a code page. {_FIX}")
+    stream = io.BytesIO(head)
+    stream.name = path
+    table = open_file(stream, options)
+    if not isinstance(table, GridTable):
+        raise BasketryError(f"{path} is neither Parquet nor CSV. {_FIX}")
+    first_row = _grid(head, path, replace(options, separator=table.options["separator"])).head[0]
+    if table.has_header and first_row != table.names:
+        raise BasketryError(f"On Spark, the header must be the first row of {path}. {_FIX}")
+    return table
+
+
+def _grid(data: bytes, source: str, options: Options) -> TextGrid:
+    return TextGrid(to_utf8(data, source, options.encoding)[0], source, ".csv", options)
+
+
+def _csv_rows(lines: DataFrame, head: Table, used: list[int], options: Options) -> DataFrame:
+    """The `used` columns, as text."""
+    schema = types.StructType([types.StructField(head.names[p], types.StringType()) for p in used])
+    options = replace(options, separator=head.options["separator"])
+    header = head.names if head.has_header else []
+    shape = header, len(head.names), used, to_arrow_schema(schema)
+    return lines.mapInArrow(partial(_parse, head.source, options, *shape), schema)
+
+
+def _parse(
+    source: str,
+    options: Options,
+    header: list[str],
+    width: int,
+    used: list[int],
+    schema: pa.Schema,
+    batches: Batches,
+) -> Batches:
+    for block in gathered(batches):
+        data = b"\n".join([*block.column(0).to_pylist(), b""])
+        if b'"' in data:
+            _refuse_open_quotes(data, str(options.separator), source)
+        columns = _grid(data, source, options).columns(used, 0, width)
+        rows = pl.DataFrame(dict(zip(schema.names, columns, strict=True)))
+        # Each file of a folder has a header, and their columns must be in one order.
+        cells = pl.all().str.strip_chars()
+        is_header = pl.all_horizontal(cells.is_in(header).fill_null(False))
+        if any(list(row) != schema.names for row in rows.filter(is_header).select(cells).rows()):
+            raise BasketryError(
+                f"The files of {source} have their columns in different orders. {_FIX}"
+            )
+        yield from as_batches(rows.filter(~is_header), schema)
+
+
+def _refuse_open_quotes(data: bytes, separator: str, source: str) -> None:
+    """Spark may cut a file at any line end, so a cell must not hold one."""
+    mark = rf"\x{ord(separator):02x}"
+    opened = r' *"(?:[^"\n]|"")*'
+    cell = rf'{opened}" *| *(?:[^" {mark}\n][^{mark}\n]*)?'
+    text = pl.Series([data.decode("latin-1")])
+    if (line := text.str.extract(rf"(?m)^((?:(?:{cell}){mark})*{opened})$")[0]) is not None:
+        raise BasketryError(
+            f"A quoted cell of {source} runs on to the next line, in {line[:80]!r}. {_FIX}"
+        )

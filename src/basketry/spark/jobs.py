@@ -1,0 +1,99 @@
+"""Run work on Spark, and bring a task's results and errors back in the caller's terms."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from pyspark import StorageLevel, TaskContext
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
+
+from basketry.core.result import Result
+from basketry.errors import BasketryError, TooManyResultsError
+from basketry.kernels.threads import spans
+
+Batches: TypeAlias = Iterator[pa.RecordBatch]
+
+_ROWS_PER_BATCH = 50_000
+_BYTES_PER_BLOCK = 1 << 24
+_ERRORS = {error.__name__: error for error in (BasketryError, TooManyResultsError)}
+_RAISED_IN_A_TASK = re.compile(
+    rf"^basketry\.errors\.({'|'.join(_ERRORS)}): (.+(?:\n(?!\tat ).+)*)", re.MULTILINE
+)
+# The reader counts rows from the start of a task's block, which would mislead.
+_ROW_OF_A_BLOCK = re.compile(r" in data row [\d,]+|(?<=^Row) [\d,]+")
+_MERGE_SMALL_PARTITIONS = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
+
+
+def task_threads() -> int:
+    """The cores that Spark gave this task."""
+    context = TaskContext.get()
+    return max(1, int(context.cpus())) if context else 1
+
+
+def gathered(batches: Batches) -> Iterator[pa.Table]:
+    """Spark's small batches, in blocks that are worth a call of a kernel. None is empty."""
+    block, size = [], 0
+    for batch in filter(len, batches):
+        block.append(batch)
+        size += batch.nbytes
+        if size >= _BYTES_PER_BLOCK:
+            yield pa.Table.from_batches(block)
+            block, size = [], 0
+    if block:
+        yield pa.Table.from_batches(block)
+
+
+def as_batches(frame: pl.DataFrame, schema: pa.Schema) -> Batches:
+    for part in frame.iter_slices(_ROWS_PER_BATCH):
+        yield from part.to_arrow().cast(schema).to_batches()
+
+
+@contextmanager
+def task_errors() -> Iterator[None]:
+    """Raise a task's `BasketryError` as itself. Spark passes on only the text of a traceback."""
+    try:
+        yield
+    except BasketryError:
+        raise
+    except Exception as error:
+        if found := _RAISED_IN_A_TASK.search(str(error)):
+            raise _ERRORS[found[1]](_ROW_OF_A_BLOCK.sub("", found[2])) from None
+        raise
+
+
+def persisted(frame: DataFrame) -> DataFrame:
+    """`frame`, to be kept on the executors' disks once it has been computed."""
+    # By default a kept frame has all of its last shuffle's 200 partitions, however small it is.
+    settings = frame.sparkSession.conf
+    before = str(settings.get(_MERGE_SMALL_PARTITIONS))
+    settings.set(_MERGE_SMALL_PARTITIONS, "true")
+    try:
+        return frame.persist(StorageLevel.DISK_ONLY)
+    finally:
+        settings.set(_MERGE_SMALL_PARTITIONS, before)
+
+
+def compute_results(
+    parcels: DataFrame, task: Callable[[Batches], Iterable[Result]], schema: StructType
+) -> DataFrame:
+    """Run `task` on each partition now, so that it runs once and its errors are raised here."""
+    arrow_schema = to_arrow_schema(schema)
+
+    def tabulate(batches: Batches) -> Batches:
+        for result in task(batches):
+            for span in spans(len(result), _ROWS_PER_BATCH):
+                yield from as_batches(result.take(np.arange(*span)).to_polars(), arrow_schema)
+
+    results = persisted(parcels.mapInArrow(tabulate, schema))
+    try:
+        results.count()
+    except BaseException:
+        results.unpersist()
+        raise
+    return results
