@@ -1,0 +1,141 @@
+"""The network of products: the leading links, thinned until it can be read."""
+
+from collections import Counter
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from basketry.core.display import counted
+from basketry.core.rules import Rules
+from basketry.reporting import figures
+from basketry.reporting.figures import WIDE, Chart
+from basketry.reporting.labels import fitted, hover_title, rule_hovers, side_name
+from basketry.reporting.leading import Selection
+from basketry.reporting.placement import components, place
+
+_MOST_LINKS_OF_AN_ITEM = 4
+_LARGEST_GROUP = 9
+_ROW_HEIGHT = 84
+# Fill and outline. Groups also stand apart, so nothing rests on telling the colours apart.
+_COLOURS = (
+    ("#dcefec", "#14706e"),
+    ("#fbe9d5", "#a85a10"),
+    ("#e1e8f7", "#3a5ba0"),
+    ("#f6e1e8", "#a23b62"),
+    ("#e8efd6", "#5c7420"),
+    ("#ebe3f5", "#6c4a9e"),
+    ("#f7f0cd", "#80690c"),
+    ("#e6e9ed", "#55606e"),
+)
+
+Link = tuple[int, int]
+
+
+def network(selection: Selection, top: int = 36, width: int = WIDE) -> Chart:
+    """Up to `top` items, with a line between those that a leading rule links."""
+    wide = width >= WIDE
+    rules, contenders = selection.rules, selection.highlights
+    links = _thinned(contenders, top if wide else min(top, 18), _LARGEST_GROUP if wide else 5)
+    if not links:
+        return figures.empty_chart("There are no rules to draw.")
+    behind = contenders.take(np.array(list(links.values())))
+    columns = 6 if wide else 2
+    positions = place(list(links), columns)
+    across, down = np.array(list(positions.values())).max(axis=0).tolist()
+    cell_width = width / (columns + 0.5)
+    colours = {
+        item: _COLOURS[number % len(_COLOURS)]
+        for number, group in enumerate(components(links))
+        for item in group
+    }
+    boxes = [
+        _box(side_name(rules, [item]), positions[item], colours[item], cell_width - 24)
+        | {"hovertext": _item_hover(rules, item, links)}
+        for item in positions
+    ]
+    spare = (columns - 0.5 - across) / 2
+    hidden = {"visible": False, "fixedrange": True}
+    return figures.chart(
+        _lines(behind, [(positions[a], positions[b], colours[a][1]) for a, b in links]),
+        f"Shows {counted(len(links), 'leading link')} among {len(positions):,} items, "
+        f"from {counted(len(rules), 'rule')}.",
+        _ROW_HEIGHT * (down + 1),
+        annotations=boxes,
+        xaxis=hidden | {"range": [-0.5 - spare, across + 0.5 + spare]},
+        yaxis=hidden | {"range": [down + 0.5, -0.5]},
+        margin=figures.margin(),
+    )
+
+
+def _thinned(rules: Rules, most_items: int, largest_group: int) -> dict[Link, int]:
+    """The links to draw, each with the position of the best rule that has its ends on either side.
+
+    Best first, a link is taken unless it would crowd an item or merge groups into a tangle.
+    """
+    links: dict[Link, int] = {}
+    degrees: Counter[int] = Counter()
+    groups: dict[int, frozenset[int]] = {}
+    sides = zip(rules.antecedents.to_lists(), rules.consequents.to_lists(), strict=True)
+    for position, (left, right) in enumerate(sides):
+        for ends in product(left, right):
+            link = min(ends), max(ends)
+            group = frozenset(ends).union(*(groups.get(end, ()) for end in ends))
+            newcomers = sum(end not in groups for end in ends)
+            crowded = max(degrees[end] for end in ends) >= _MOST_LINKS_OF_AN_ITEM
+            too_many = len(group) > largest_group or len(groups) + newcomers > most_items
+            if not (link in links or crowded or too_many):
+                links[link] = position
+                degrees.update(ends)
+                groups |= dict.fromkeys(group, group)
+    return links
+
+
+def _box(name: str, at: tuple[float, float], colours: tuple[str, str], pixels: float) -> Any:
+    return {
+        "x": at[0],
+        "y": at[1],
+        "xanchor": "center",
+        "yanchor": "middle",
+        "text": fitted(name, pixels * 12 / 11, 3),
+        "font": {"size": 11},
+        "showarrow": False,
+        "bgcolor": colours[0],
+        "bordercolor": colours[1],
+        "borderpad": 4,
+    }
+
+
+def _item_hover(rules: Rules, item: int, links: dict[Link, int]) -> str:
+    partners = [sum(link) - item for link in links if item in link]
+    lines = [f"• {fitted(side_name(rules, [partner]), 260, 2)}" for partner in partners]
+    return "<br>".join([hover_title(side_name(rules, [item])), "Linked here to:", *lines])
+
+
+def _lines(rules: Rules, ends: list[Any]) -> list[dict[str, Any]]:
+    """A line for each rule, thicker for a higher lift, and a dot on it that has the hover."""
+    lifts = rules["lift"].to_numpy()
+    widths = (1 + 3 * figures.lift_colours(lifts)[0]).round(1).tolist()
+    lines = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": [start[0], end[0]],
+            "y": [start[1], end[1]],
+            "line": {"width": width, "color": colour, "dash": "solid" if lift > 1 else "dot"},
+            "opacity": 0.6,
+            "hoverinfo": "skip",
+        }
+        for (start, end, colour), width, lift in zip(ends, widths, lifts, strict=True)
+    ]
+    middles = np.array([(start, end) for start, end, _ in ends]).mean(axis=1)
+    dots = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": middles[:, 0].tolist(),
+        "y": middles[:, 1].tolist(),
+        "marker": {"size": 14, "opacity": 0},
+        "hovertext": rule_hovers(rules),
+        "hoverinfo": "text",
+    }
+    return [*lines, dots]
