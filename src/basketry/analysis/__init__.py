@@ -1,8 +1,22 @@
 """Which rules are real and worth acting on, and which differ between two sets of baskets."""
 
 from basketry.analysis.adjusting import adjust, significant
+from basketry.analysis.avoidance import substitutes
+from basketry.analysis.categories import cross_category
+from basketry.analysis.comparison import compare
 from basketry.analysis.discovery import discover
-from basketry.analysis.grouping import cross_category, families
+from basketry.analysis.grouping import families
+from basketry.analysis.redundancy import non_redundant
 from basketry.analysis.wording import sentences
 
-__all__ = ["adjust", "cross_category", "discover", "families", "sentences", "significant"]
+__all__ = [
+    "adjust",
+    "compare",
+    "cross_category",
+    "discover",
+    "families",
+    "non_redundant",
+    "sentences",
+    "significant",
+    "substitutes",
+]

@@ -59,8 +59,8 @@ def _adjusted(
     require_same_counts(rules, evidence, baskets)
     if tests is None:
         least_count = rules.counts["count"].min(initial=corrections.LEAST_COUNT)
-        items = int((baskets.item_counts >= least_count).sum())
-        sizes = corrections.search_sizes(items, items, antecedents.sizes, consequents.sizes)
+        space = corrections.SearchSpace(baskets, least_count=max(least_count, 1))
+        sizes = space.tests(antecedents, consequents, evidence.antecedent_count)
     else:
         sizes = np.full(len(rules), float(whole_number(tests, "tests")))
     p_values = correct(evidence.p_above, sizes)
@@ -109,7 +109,8 @@ def revenue_per_basket(consequents: Sets, baskets: Baskets) -> Floats:
     codes, items = baskets.sets.codes[priced], len(baskets.vocabulary)
     with np.errstate(invalid="ignore"):
         by_item = np.bincount(codes, baskets.spend[priced], items) / np.bincount(codes, None, items)
-    return np.bincount(consequents.owners, by_item[consequents.codes], len(consequents))  # type: ignore[return-value]
+    totals = np.bincount(consequents.owners, by_item[consequents.codes], len(consequents))
+    return totals.astype(np.float64)
 
 
 def measures(

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
+from basketry.core.baskets import Baskets
+from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, exact
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Floats, Int64s
+from basketry.kernels.arrays import Bools, Floats
 
 DEFAULT_ALPHA = 0.05
 #: A rule in fewer baskets is never a finding, so rarer items do not add to the size of a search.
@@ -20,22 +22,42 @@ def error_rate(alpha: Threshold) -> float:
     return float(rate)
 
 
-def search_size(left_items: int, right_items: int, left: int, right: int = 1) -> float:
-    """What to multiply a p-value by, for a rule with `left` and `right` items on its sides.
+class SearchSpace:
+    """Every rule that could be made from some baskets, each with a share of the error rate.
 
-    It is the number of rules of that shape, over the shape's share of the error rate: a half for
-    pairs, a quarter for the two shapes of three items, and so on. The shares sum to 1.
+    The shares sum to at most 1. Half goes to one-item antecedents, a quarter to those of two, and
+    so on. Among antecedents of one size it goes by count, so that rules which apply to few baskets,
+    and are most of the space, do not drown the rest. Consequents of one size share alike.
     """
-    rules = max(math.comb(left_items, left) * math.comb(right_items, right), 1)
-    extra_items = left + right - 1
-    return float(min(rules * extra_items * 2**extra_items, 10**300))
 
+    def __init__(
+        self,
+        baskets: Baskets,
+        allowed: tuple[Bools, Bools] | None = None,
+        least_count: int = LEAST_COUNT,
+    ) -> None:
+        frequent = baskets.item_counts >= least_count
+        left, right = (frequent & side for side in allowed or (True, True))
+        #: The number of baskets with each number of possible antecedent items.
+        self._frequencies = np.bincount(baskets.sets.count_marked(left))
+        self._consequent_items = int(right.sum())
 
-def search_sizes(left_items: int, right_items: int, left: Int64s, right: Int64s) -> Floats:
-    """`search_size` for each of many rules."""
-    shapes, shape_of = np.unique(left << 32 | right, return_inverse=True)
-    sizes = [search_size(left_items, right_items, *divmod(int(shape), 2**32)) for shape in shapes]
-    return np.array(sizes, np.float64)[shape_of]
+    def tests_of_shape(self, left: int, right: int = 1) -> float:
+        """`tests` times the antecedent's count, for rules with so many items on each side."""
+        sizes = np.flatnonzero(self._frequencies).tolist()
+        occurrences = sum(int(self._frequencies[size]) * math.comb(size, left) for size in sizes)
+        rules = max(occurrences * math.comb(self._consequent_items, right), 1)
+        # One-item consequents have nine tenths of the rate, two-item ones nine hundredths.
+        return min(rules * 2**left * 10**right, 10**300) / 9
+
+    def tests(self, antecedents: Sets, consequents: Sets, antecedent_counts: Floats) -> Floats:
+        """What to multiply each rule's p-value by: one over its share."""
+        shapes, shape_of = np.unique(
+            antecedents.sizes << 32 | consequents.sizes, return_inverse=True
+        )
+        by_shape = np.array([self.tests_of_shape(*divmod(int(each), 2**32)) for each in shapes])
+        tests: Floats = by_shape[shape_of] / np.maximum(antecedent_counts, 1)
+        return tests.clip(1)
 
 
 def bonferroni(p_values: Floats, tests: Floats) -> Floats:
@@ -47,7 +69,7 @@ def holm(p_values: Floats, tests: Floats) -> Floats:
     """Holm's adjusted p-values, which control the chance of any false finding."""
     order = np.argsort(p_values * tests, kind="stable")
     weights = 1 / tests[order]
-    weight_left = 1 - (np.cumsum(weights) - weights)
+    weight_left = np.maximum(1 - (np.cumsum(weights) - weights), weights)
     adjusted = np.empty_like(p_values)
     adjusted[order] = np.maximum.accumulate(p_values[order] / weights * weight_left)
     return np.minimum(adjusted, 1)

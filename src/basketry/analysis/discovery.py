@@ -6,6 +6,7 @@ import numpy as np
 
 from basketry.analysis import corrections
 from basketry.analysis.adjusting import measured_rules, revenue_per_basket
+from basketry.analysis.categories import category_numbers
 from basketry.analysis.grouping import families
 from basketry.analysis.search import Search
 from basketry.analysis.strata import Strata
@@ -32,23 +33,33 @@ def discover(
     antecedent: Any = None,
     consequent: Any = None,
     alpha: Threshold = corrections.DEFAULT_ALPHA,
+    cross_category: Any = None,
+    category_column: Any = None,
 ) -> Rules:
     """The `top` rules that neither basket size, chance nor one customer's habit explains.
 
     `by` ranks them: "excess" is the baskets beyond those expected, "adjusted_lift" their ratio, and
     "money" the excess times the consequent's revenue per basket. `antecedent` and `consequent` list
     the items allowed on that side. `alpha` is the chance of any finding where nothing is real.
+    With categories in `cross_category`, as the function of that name takes them, only rules from
+    one category to another are sought.
     """
     top, level = whole_number(top, "top"), corrections.error_rate(alpha)
     require_choice("by", by, RANKINGS)
-    baskets = read(baskets)
+    if category_column is not None and cross_category is None:
+        raise BasketryError("`category_column=` needs `cross_category=`.")
+    baskets, categories = read(baskets), None
+    if cross_category is not None:
+        categories = category_numbers(baskets.vocabulary, cross_category, category_column)
     allowed, named = allowed_sides(baskets, antecedent, consequent)
-    search = Search(Strata(baskets), allowed, top, level, _worth(baskets, by))
-    sides = search.run()
-    evidence = search.strata.assess(*sides)
-    tests = corrections.search_sizes(*search.items, sides[0].sizes, sides[1].sizes)
+    strata, space = Strata(baskets), corrections.SearchSpace(baskets, allowed)
+    sides = Search(strata, allowed, top, level, _worth(baskets, by), space, categories).run()
+    evidence = strata.assess(*sides)
+    tests = space.tests(*sides, evidence.antecedent_count)
     p_values = corrections.bonferroni(evidence.p_above, tests)
     options = {"top": top, "by": by, **named, "alpha": level}
+    if categories is not None:
+        options["cross_category"] = True
     note = shortfall_note(len(p_values), top, "rule", baskets)
     return families(measured_rules(sides, evidence, p_values, baskets, options=options, note=note))
 

@@ -51,7 +51,7 @@ class Evidence(NamedTuple):
 
     @property
     def interval(self) -> tuple[Floats, Floats]:
-        """A 95% interval of the adjusted lift: Wilson's for the confidence, over the expected one."""
+        """The adjusted lift's 95% interval: Wilson's for the confidence, over that expected."""
         share, trials = self.confidence, self.antecedent_count / self.design_effect
         pull = _ratio(_Z_95**2, trials)
         centre = (share + pull / 2) / (1 + pull)
@@ -69,4 +69,5 @@ class Evidence(NamedTuple):
 
 def _ratio(numerator: Any, denominator: Floats) -> Floats:
     """A quotient that is NaN where the denominator is zero."""
-    return np.divide(numerator, np.where(denominator > 0, denominator, np.nan))  # type: ignore[no-any-return]
+    quotient: Floats = numerator / np.where(denominator > 0, denominator, np.nan)
+    return quotient

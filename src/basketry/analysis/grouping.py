@@ -1,9 +1,7 @@
-"""Group rules into families of products, and keep those that cross categories."""
+"""Group rules into families of products."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,8 +9,6 @@ import polars as pl
 from basketry.analysis.adjusting import require_rules
 from basketry.core.display import join_items
 from basketry.core.rules import Rules
-from basketry.errors import BasketryError
-from basketry.kernels.arrays import Int64s
 
 Graph = dict[int, dict[int, float]]
 
@@ -122,53 +118,4 @@ def _leaders(items: list[str]) -> str:
         return join_items(items)
     return (
         f"{join_items(items[: _ITEMS_IN_A_NAME - 1])} and {len(items) - _ITEMS_IN_A_NAME + 1} more"
-    )
-
-
-def cross_category(rules: Rules, categories: Any) -> Rules:
-    """Those of `rules` whose consequent is in no category of the antecedent's.
-
-    `categories` maps items to categories: a dict, a pandas Series, or a table whose first two
-    columns are item and category. An item may be in several.
-    """
-    numbers = _category_numbers(require_rules(rules), categories)
-    sides = [
-        pl.DataFrame({"rule": side.owners, "item": side.codes}).join(numbers, on="item")
-        for side in rules.sets.values()
-    ]
-    within = sides[0].join(sides[1], on=["rule", "category"], how="semi")["rule"].to_numpy()
-    crossing: Int64s = np.flatnonzero(np.bincount(within, minlength=len(rules)) == 0)
-    return rules.take(crossing)
-
-
-def _category_numbers(rules: Rules, categories: Any) -> pl.DataFrame:
-    """A row for each item's code and each of its categories."""
-    numbers: dict[Any, int] = {}
-    rows = {
-        (code, numbers.setdefault(category, len(numbers)))
-        for item, category in _item_category_pairs(categories)
-        if _is_given(category) and (code := rules.vocabulary.find(item)) is not None
-    }
-    used = np.union1d(rules.antecedents.codes, rules.consequents.codes)
-    if len(missing := np.setdiff1d(used, [code for code, _ in rows])):
-        others = f" or {len(missing) - 1:,} more of the rules' items" if len(missing) > 1 else ""
-        raise BasketryError(
-            f"There is no category for {rules.vocabulary.labels[missing[0]]!r}{others}. "
-            "Give each item one, or leave it out with `exclude=`."
-        )
-    return pl.DataFrame(list(rows), {"item": pl.Int32, "category": pl.Int64}, orient="row")
-
-
-def _is_given(category: Any) -> bool:
-    return category is not None and str(category).strip() not in ("", "nan", "<NA>")
-
-
-def _item_category_pairs(categories: Any) -> Any:
-    columns = list(getattr(categories, "columns", ()))
-    if len(columns) >= 2:
-        return set(zip(*(categories[name].to_list() for name in columns[:2]), strict=True))
-    if isinstance(categories, Mapping) or (hasattr(categories, "items") and not columns):
-        return categories.items()
-    raise BasketryError(
-        "`categories=` must be a dict of item to category, or a table with those two columns."
     )

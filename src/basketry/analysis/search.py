@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.analysis.candidates import Candidates, joined, pairs_and_triples
-from basketry.analysis.corrections import LEAST_COUNT, search_size
+from basketry.analysis.categories import crosses
+from basketry.analysis.corrections import LEAST_COUNT, SearchSpace
+from basketry.analysis.improvement import improves
 from basketry.analysis.strata import Strata
 from basketry.core.sets import Sets
 from basketry.kernels.arrays import Bools, Floats, Int64s
@@ -41,16 +43,13 @@ class Search:
     alpha: float
     #: Per item: what an excess basket is worth with it as consequent. None ranks by adjusted lift.
     worth: Floats | None
-    #: Whether `alpha` is for the whole search, or for each rule.
-    corrected: bool = True
+    #: The rules that `alpha` is shared among. With None, each rule has all of it.
+    space: SearchSpace | None
+    #: Per item: its category, if a rule's two sides must have none in common.
+    categories: Int64s | None = None
     _findings: dict[tuple[int, ...], Finding] = field(default_factory=dict)
     #: The score to beat, once there are `top` findings.
     _bar: float = -math.inf
-
-    def __post_init__(self) -> None:
-        searched = self.strata.baskets.item_counts >= LEAST_COUNT
-        #: The number of items searched, on each side.
-        self.items = [int((side & searched).sum()) for side in self.allowed]
 
     def run(self) -> tuple[Sets, Sets]:
         """The antecedents and consequents, best first."""
@@ -65,17 +64,19 @@ class Search:
         consequents = np.array([finding.consequent for finding in best], np.int32)
         return Sets.from_lists([each.antecedent for each in best]), Sets.singletons(consequents)
 
-    def _level(self, size: int) -> float:
-        """The p-value that a rule of `size` items needs."""
-        tests = search_size(self.items[0], self.items[1], size - 1) if self.corrected else 1
-        return self.alpha / tests
+    def _most_lenient_level(self, size: int) -> float:
+        """No rule of `size` items passes with a greater p-value."""
+        if self.space is None:
+            return self.alpha
+        commonest = self.strata.baskets.item_counts.max(initial=1)
+        return float(self.alpha / max(self.space.tests_of_shape(size - 1) / commonest, 1))
 
     def _screen(self) -> Screen:
         least_count = LEAST_COUNT
         if self.worth is not None and self._bar > 0:  # no excess is above the count
             least_count = max(least_count, int(self._bar / self.worth[self.allowed[1]].max()))
         # A tail is a little less than exp(-surprise).
-        surprises = (_LENIENCY * -math.log(4 * self._level(size)) for size in (2, 3))
+        surprises = (_LENIENCY * -math.log(4 * self._most_lenient_level(size)) for size in (2, 3))
         return Screen(least_count, *surprises)
 
     def _test_most_promising_first(self, candidates: Candidates) -> None:
@@ -97,20 +98,21 @@ class Search:
         """Test each rule that each set can make, and keep the best of those that are real."""
         size = itemsets.shape[1]
         owners, antecedents, consequents = self._rules_of(itemsets)
-        evidence = self.strata.assess(matrix_rows(antecedents), Sets.singletons(consequents))
+        sides = matrix_rows(antecedents), Sets.singletons(consequents)
+        evidence = self.strata.assess(*sides)
+        tests = self.space.tests(*sides, evidence.antecedent_count) if self.space else 1
         if self.worth is None:
             scores = evidence.adjusted_lift
         else:
             scores = evidence.excess * self.worth[consequents]
-        passes = (evidence.p_above <= self._level(size)) & (evidence.count >= LEAST_COUNT)
+        passes = (evidence.p_above * tests <= self.alpha) & (evidence.count >= LEAST_COUNT)
         passes &= evidence.matters(len(self.strata.baskets))
         passes &= np.isin(owners, owners[passes & (scores >= self._bar)])
         real = np.flatnonzero(passes)
-        sides = matrix_rows(antecedents[real]), Sets.singletons(consequents[real])
-        real = real[self.strata.improves(*sides, self.alpha / max(self.items[0], 1))]
+        real = real[improves(self.strata, sides[0].take(real), sides[1].take(real), self.alpha)]
 
         # A set's place goes to the rule with the dearest consequent. Failing that, a pair reads
-        # best in its more confident direction, and a longer rule in the one that applies most often.
+        # best in its more confident direction, and a longer rule in the one that applies most.
         reach = evidence.antecedent_count[real]
         worth = np.ones(len(real)) if self.worth is None else self.worth[consequents[real]]
         real = real[np.lexsort((reach if size == 2 else -reach, -worth, owners[real]))]
@@ -125,7 +127,12 @@ class Search:
         size = itemsets.shape[1]
         others = [[other for other in range(size) if other != place] for place in range(size)]
         antecedents, consequents = itemsets[:, others].reshape(-1, size - 1), itemsets.ravel()
-        rules = np.flatnonzero(self.allowed[0][antecedents].all(1) & self.allowed[1][consequents])
+        wanted = self.allowed[0][antecedents].all(axis=1) & self.allowed[1][consequents]
+        if self.categories is not None:
+            wanted &= crosses(
+                matrix_rows(antecedents), Sets.singletons(consequents), self.categories
+            )
+        rules = np.flatnonzero(wanted)
         return rules // size, antecedents[rules], consequents[rules]
 
     def _keep_the_best(self) -> None:

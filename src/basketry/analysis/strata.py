@@ -9,30 +9,32 @@ from functools import cached_property
 
 import numpy as np
 
-from basketry.analysis.evidence import LEAST_EFFECT, Evidence
+from basketry.analysis.evidence import Evidence
 from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import Bools, Int32s, Int64s, Rows, offsets_of, plain
+from basketry.kernels.arrays import Floats, Int32s, Int64s, Rows, offsets_of, plain
 from basketry.kernels.strata import FIELDS, Index, assess_rules, fill_bitsets, transpose
 from basketry.kernels.threads import parallel_map, spans
 
-_GROWTH = 1.2  # of one stratum's sizes over the last's; it leaves a bias of about 0.3%
+#: Each stratum's sizes over the last one's. What varies within one biases a lift by about 0.3%.
+FINE = 1.2
 _BITSET_SHARE = 1 / 256  # a rarer item's bitset is made when needed, which bounds the memory
 _STEPS_PER_TASK = 1 << 19
 
 
 class Strata:
-    """Baskets in order of size, indexed by item. With `by_size` off there is one stratum."""
+    """Baskets in order of size, indexed by item.
 
-    def __init__(self, baskets: Baskets, *, by_size: bool = True) -> None:
-        self.baskets = baskets
+    With `whole_size`, the consequent's items count towards a basket's size.
+    """
+
+    def __init__(self, baskets: Baskets, *, whole_size: bool = False) -> None:
+        self.baskets, self._whole_size = baskets, whole_size
         sizes = baskets.sets.sizes
         # NumPy sorts 16-bit integers by radix, which is much quicker.
         keys = sizes.astype(np.uint16) if sizes.max(initial=0) < 2**16 else sizes
         self.order = np.argsort(keys, kind="stable")
         self.sizes = sizes[self.order]
-        #: Sizes that vary no more than independent items make them, as in a table, explain nothing.
-        self.by_size = by_size and self.size_covariance > 0
         counts = baskets.item_counts
         self.holders = Sets(offsets_of(counts), np.empty_like(baskets.sets.codes))
         transpose(baskets.sets.rows, self.order, 0, offsets_of(counts), self.holders.codes)
@@ -57,32 +59,42 @@ class Strata:
         each_alone = np.where(known < 0, -1 - np.arange(len(known)), known)
         return plain(np.unique(each_alone, return_inverse=True)[1], np.int32)
 
-    def bounds(self, most_held: int) -> Int64s:
+    def bounds(self, most_held: int, growth: float | None = FINE) -> Int64s:
         """Where each stratum starts, among baskets that hold 0 to `most_held` consequent items."""
-        if not self.by_size:
+        # Sizes that vary no more than independent items make them, as in a table, explain nothing.
+        if growth is None or self.size_covariance <= 0:
             return np.tile([0, len(self.sizes)], (most_held + 1, 1))
         frequencies = np.bincount(self.sizes)
         edges = [0]
         while edges[-1] < len(frequencies):
-            edges.append(max(edges[-1] + 1, int(edges[-1] * _GROWTH)))
+            edges.append(max(edges[-1] + 1, int(edges[-1] * growth)))
         # Where sizes come in lumps, as with boxes of 5 or 50, no basket is one item smaller. The
         # comparison is then with baskets of the same size, which errs on the side of caution.
         others = np.arange(len(frequencies))
         lump = (frequencies > 10 * (np.roll(frequencies, 1) + 1)) & (others > 1)
-        one_fewer = np.where(lump, others, np.maximum(others - 1, 0))
+        one_fewer = np.where(lump | self._whole_size, others, np.maximum(others - 1, 0))
         starts, bounds = offsets_of(frequencies), []
         for _ in range(most_held + 1):
             bounds.append(starts[np.searchsorted(others, edges)])
             others = one_fewer[others]
         return np.array(bounds)
 
-    def assess(self, antecedents: Sets, consequents: Sets, given: Sets | None = None) -> Evidence:
-        """Test each rule, among all baskets or among those that hold its `given` items."""
+    def assess(
+        self,
+        antecedents: Sets,
+        consequents: Sets,
+        given: Sets | None = None,
+        growth: float | None = FINE,
+    ) -> Evidence:
+        """Test each rule, among all baskets or among those that hold its `given` items.
+
+        With no `growth` there is one stratum, which is the plain test.
+        """
+        bounds = self.bounds(int(consequents.sizes.max(initial=1)), growth)
         if given is None:
             given = Sets(np.zeros(len(antecedents) + 1), [])
-        bounds = self.bounds(int(consequents.sizes.max(initial=1)))
 
-        def assess_span(span: tuple[int, int]) -> np.ndarray:
+        def assess_span(span: tuple[int, int]) -> Floats:
             start, stop = span
             sides = (given, antecedents, consequents)
             rows = [Rows(side.offsets[start : stop + 1], side.codes) for side in sides]
@@ -93,18 +105,3 @@ class Strata:
         tasks = spans(len(antecedents), 1 + _STEPS_PER_TASK // (len(self.sizes) // 64 + 512))
         parts = parallel_map(assess_span, tasks or [(0, 0)], activity="Testing rules")
         return Evidence(**dict(zip(FIELDS, np.hstack(parts), strict=True)))
-
-    def improves(self, antecedents: Sets, consequents: Sets, level: float) -> Bools:
-        """Whether each antecedent item adds significantly to the rule without it."""
-        improves = np.ones(len(antecedents), np.bool_)
-        sizes = antecedents.sizes
-        for place in range(sizes.max(initial=0)):
-            rules = np.flatnonzero(improves & (sizes > max(place, 1)))
-            chosen = antecedents.take(rules)
-            added = np.zeros(len(chosen.codes), np.bool_)
-            added[chosen.offsets[:-1] + place] = True
-            gain = self.assess(
-                chosen.keep_entries(added), consequents.take(rules), chosen.keep_entries(~added)
-            )
-            improves[rules] = (gain.p_above <= level) & (gain.adjusted_lift >= LEAST_EFFECT)
-        return improves
