@@ -57,7 +57,7 @@ class Recoding(NamedTuple):
         if keep.all():
             return self
         old, kept = self.vocabulary, np.flatnonzero(keep)
-        objects = None if old.objects is None else [old.objects[code] for code in kept]
+        objects = None if old.objects is None else [old.objects[code] for code in kept.tolist()]
         smaller = Vocabulary(old.names[kept], objects, None if old.ids is None else old.ids[kept])
         codes = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
         return self.then(Recoding(smaller, codes))

@@ -1,11 +1,9 @@
 """A column held as its distinct values, so that each is cleaned and parsed only once."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from basketry.core.recoding import Recoding
 from basketry.errors import BasketryError
@@ -60,10 +58,6 @@ class Column:
     def known_texts(self) -> pl.Series:
         """The values as text, with null for a spelling of "not known"."""
         return self.texts.set(self.texts.str.to_lowercase().is_in(UNKNOWN).fill_null(False), None)
-
-    def spread(self, values: pl.Series, rows: NDArray[Any]) -> NDArray[Any]:
-        """Something given for each value, at each of `rows`."""
-        return values.to_numpy()[self.codes[rows]]
 
     def refuse(self, bad: pl.Series, rows: Bools | None, problem: str) -> None:
         """Raise an error that shows the first of `rows` whose value is marked as `bad`."""

@@ -15,7 +15,7 @@ from basketry.core.vocabulary import clean_text
 from basketry.kernels.arrays import Bools, Int32s, Rows
 from basketry.reading.column import Column
 from basketry.reading.grid import Cells
-from basketry.reading.headers import CROSSES, FALSE_WORDS, SEPARATORS, TICKS, TRUE_WORDS
+from basketry.reading.headers import NO, SEPARATORS, YES
 from basketry.reading.memory import intern_baskets
 from basketry.reading.numbers import unreadable
 from basketry.reading.options import Options, log
@@ -55,13 +55,15 @@ def of_cells(cells: Cells, not_items: list[int]) -> Entries:
 
 def joined(parts: Iterable[Entries]) -> Entries:
     """The entries of several columns together."""
-    rows, codes, labels, filled = [], [], [], np.False_
+    rows, codes = [], []
+    labels: list[Any] = []
+    filled: Any = False
     for part in parts:
         rows.append(part.rows.astype(np.int32))
-        codes.append(part.codes + np.int32(len(labels)))
+        codes.append(part.codes + len(labels))
         labels += list(part.labels)
         filled = filled | part.filled
-    return Entries(np.concatenate(rows), np.concatenate(codes), labels, np.asarray(filled))
+    return Entries(np.concatenate(rows), np.concatenate(codes), labels, filled)
 
 
 def of_lists(cells: pl.Series) -> Entries:
@@ -117,7 +119,7 @@ def of_flags(
     else:
         column = Column.of(cells)
         words = column.texts.str.to_lowercase()
-        yes, no = (words.is_in(list(each)) for each in (TRUE_WORDS | TICKS, FALSE_WORDS | CROSSES))
+        yes, no = words.is_in([*YES]), words.is_in([*NO])
         if not (yes | no).all():
             numbers = table.numbers(column, options.decimal)
             fix = "is not true, false or a number. Correct it, or give another `layout=`."

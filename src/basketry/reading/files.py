@@ -17,7 +17,7 @@ from basketry.errors import BasketryError
 from basketry.kernels import progress
 from basketry.reading.frames import PolarsTable
 from basketry.reading.grid import Grid, GridTable
-from basketry.reading.headers import SEPARATORS
+from basketry.reading.headers import SEPARATORS, are_bracketed
 from basketry.reading.options import Options, log
 from basketry.reading.text import TextGrid, to_utf8
 from basketry.reading.workbook import open_sheet
@@ -40,8 +40,8 @@ def open_file(source: Any, options: Options) -> Any:
     if data.startswith(_WORKBOOK_STARTS):
         return GridTable(_unwrapped(open_sheet(data, name, options), options), options)
     data, encoding = to_utf8(data, name, encoding)
-    if suffix in (".json", ".jsonl", ".ndjson") or data.startswith((b'{"', b"[[", b'["', b"[{")):
-        return _json(data, name, by_line=suffix != ".json")
+    if suffix in (".json", ".jsonl", ".ndjson") or data.startswith((b'{"', b"[[", b'[{"')):
+        return _json(data, name, by_line=suffix in (".jsonl", ".ndjson"))
     grid = TextGrid(data, name, suffix, options)
     grid.options["encoding"] = encoding
     return GridTable(_unwrapped(grid, options), options)
@@ -91,10 +91,9 @@ def _columnar(data: bytes, name: str) -> PolarsTable:
 
 
 def _json(data: bytes, name: str, by_line: bool) -> Any:
-    lines = [line for line in data.split(b"\n") if line.strip()]
     try:
-        if by_line and not data.startswith((b"[[", b"[{")):
-            return [json.loads(line) for line in lines]
+        if by_line or b"}\n{" in data:
+            return [json.loads(line) for line in data.split(b"\n") if line.strip()]
         return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise BasketryError(f"{name} is not valid JSON: {error}. Export it again.") from None
@@ -106,6 +105,7 @@ def _unwrapped(grid: Grid, options: Options) -> Grid:
     if (
         options.separator
         or options.item_separator
+        or are_bracketed(lines[1:] or lines)
         or any(any(row[1:]) for row in grid.head)
         or 4 * sum(any(mark in line for mark in SEPARATORS) for line in lines) <= len(lines)
         or (options.item is not None and options.basket is None)

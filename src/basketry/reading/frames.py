@@ -95,7 +95,7 @@ def _to_polars(cells: Any) -> pl.Series:
         cells.dtype == object and pd.api.types.infer_dtype(cells) != "string"
     ):
         return pl.Series(cells.tolist(), dtype=pl.Object)
-    return pl.from_pandas(cells.rename(""))
+    return pl.Series(pl.from_pandas(cells.rename("")))
 
 
 def table_of_columns(source: str, names: Sequence[Any], columns: Sequence[Sequence[Any]]) -> Table:

@@ -10,7 +10,7 @@ import polars as pl
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Int64s
 from basketry.reading.column import Column
-from basketry.reading.headers import find_header
+from basketry.reading.headers import find_header, is_underline, trimmed
 from basketry.reading.options import Options, log
 from basketry.reading.table import Table
 
@@ -66,8 +66,11 @@ class GridTable(Table):
         if titles := [" ".join(row).strip() for row in grid.head[:start] if any(row)]:
             log.info(f"Skipped the title above the data: {' / '.join(titles)[:200]!r}.")
         numbers = [str(place + 1) for place in range(max(map(len, grid.head)))]
-        super().__init__(grid.source, grid.head[start] if self.has_header else numbers)
+        self._header = grid.head[start] if self.has_header else numbers
+        super().__init__(grid.source, trimmed(self._header))
         self._grid, self._skip = grid, start + self.has_header
+        if self.has_header and is_underline(grid.head[self._skip :]):
+            self._skip += 1
         self.options = grid.options | ({} if self.has_header else {"header": False})
         #: Whether a row may run on past the last column, as a basket does.
         self.ragged = False
@@ -77,12 +80,14 @@ class GridTable(Table):
 
     def peek(self) -> list[list[str]]:
         rows = self._grid.head[self._skip :]
-        return [row for row in rows if any(row) and not (self.has_header and row == self.names)]
+        return [row for row in rows if any(row) and not (self.has_header and row == self._header)]
 
     def load(self, positions: Sequence[int]) -> Iterator[pl.Series]:
         if self.ragged:
             return map(self.cells().at, positions)
-        columns = self._grid.columns(positions, self._skip, len(self.names))
+        columns = self._grid.columns(positions, self._skip, len(self._header))
+        if self.runs_on:
+            log.info("Cells to the right of the last named column are not read.")
         if not self.has_header or len(columns) < 2:
             return iter(columns)
         # Files that were joined end to end repeat their header. Such a row counts as blank.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from basketry.reading.numbers import is_number
@@ -35,7 +36,8 @@ _NAMES = {
         f"{_SALE}?time",
     ),
 }
-_ROW_LABEL = re.compile(r"|id|index|row(id|no|number)?|unnamed\d+|indexlevel\d+")
+_ROW_LABEL = re.compile(r"id|index|row(id|no|number)?")
+_UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 _NUMBERED = re.compile(r"(\D*?)(\d+)")
 _MOST_TITLE_ROWS = 30
 
@@ -43,6 +45,7 @@ TRUE_WORDS = frozenset({"true", "1", "1.0", "wahr", "vrai", "verdadero"})
 FALSE_WORDS = frozenset({"false", "0", "0.0", "falsch", "faux", "falso"})
 TICKS = frozenset({"x", "t", "y", "yes", "✓", "✔"})
 CROSSES = frozenset({"f", "n", "no"})
+YES, NO = TRUE_WORDS | TICKS, FALSE_WORDS | CROSSES
 
 
 def columns_like(role: str, names: Sequence[Any]) -> list[int]:
@@ -58,18 +61,27 @@ def roles_in(names: Sequence[Any]) -> set[str]:
     return {role for role in _NAMES if columns_like(role, names)}
 
 
+def is_unnamed(name: Any) -> bool:
+    return bool(_UNNAMED.fullmatch(str(name).strip()))
+
+
 def is_row_label(name: Any) -> bool:
-    """Whether a column only numbers the rows, as a saved index does."""
-    return bool(_ROW_LABEL.fullmatch(fold(name))) and (bool(fold(name)) or not str(name).strip())
+    """Whether the name is that of a column that only numbers the rows, as a saved index does."""
+    return is_unnamed(name) or bool(_ROW_LABEL.fullmatch(fold(name)))
 
 
 def are_flags(cells: Sequence[str]) -> bool:
     return {cell.casefold() for cell in set(cells)} - {""} <= TRUE_WORDS | FALSE_WORDS
 
 
+def are_bracketed(cells: Sequence[str]) -> bool:
+    """Whether each cell is a written list, such as ["tea", "jam"] or {tea,jam}."""
+    return bool(cells) and all(cell[0] + cell[-1] in ("[]", "{}") for cell in cells)
+
+
 def numbered_columns(names: Sequence[Any], body: list[Row]) -> list[int]:
     """The closing run of names such as Item 1, Item 2, which say nothing about their cells."""
-    parts = [_NUMBERED.fullmatch(fold(name)) for name in _trimmed([str(name) for name in names])]
+    parts = [_NUMBERED.fullmatch(fold(name)) for name in trimmed([str(name) for name in names])]
     if not parts or not (last := parts[-1]):
         return []
     run = [place for place, part in enumerate(parts) if part and part[1] == last[1]]
@@ -93,7 +105,9 @@ def header_by_name(rows: list[Row], options: Options) -> int | None:
         if named:
             if named <= set(map(fold, row)) and not all(map(str.isdigit, named)):
                 return index
-        elif "item" in (roles := roles_in(row)) and (len(roles) > 1 or is_row_label(row[0])):
+        elif "item" in (roles := roles_in(row)) and (
+            len(roles) > 1 or _ROW_LABEL.fullmatch(fold(row[0]))
+        ):
             return index
     return None
 
@@ -105,7 +119,7 @@ def find_header(head: list[Row], options: Options, separator: str | None) -> tup
     if (named := header_by_name(head, options)) is not None:
         return named, True
     places = [index for index, row in enumerate(head) if any(row)]
-    rows = [_trimmed(head[index]) for index in places]
+    rows = [trimmed(head[index]) for index in places]
     by_position = options.named_columns and all(str(n).isdigit() for n in options.named_columns)
     needs_names = not by_position and bool(options.named_columns or options.where)
     as_baskets = options.layout == "baskets" or (separator == " " and not options.layout)
@@ -118,12 +132,19 @@ def find_header(head: list[Row], options: Options, separator: str | None) -> tup
         return places[widest], True
     start = _end_of_title(head)
     top, *rest = (row for index, row in zip(places, rows, strict=True) if index >= start)
-    lone_name = len(top) == 1 and bool(roles_in(top)) and not _recurring(top, rest)
+    over_lists = are_bracketed([row[0] for row in rest]) and not are_bracketed(top)
+    lone_name = len(top) == 1 and (roles_in(top) or over_lists) and not _recurring(top, rest)
     return max(start, places[0]), bool(options.header or needs_names or lone_name)
 
 
-def _trimmed(row: Row) -> Row:
+def trimmed(row: Row) -> Row:
     return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]
+
+
+def is_underline(rows: list[Row]) -> bool:
+    """Whether the first of the rows below a header has only dashes or units, unlike the rest."""
+    marks = re.fullmatch(r"[-=$£€%]+", "".join(rows[0])) if rows else None
+    return bool(marks) and not _recurring(rows[0], rows[1:])
 
 
 def _first_full_row(rows: list[Row]) -> int:
@@ -173,11 +194,13 @@ def cross_columns(rows: list[Row]) -> bool:
 
 
 def _end_of_title(head: list[Row]) -> int:
-    """Above baskets, a title is a phrase that never recurs, set off by the only blank row."""
+    """Above baskets, a title is "# comments", or a phrase set off by the only blank row."""
+    if comments := len(list(takewhile(lambda row: row[0].startswith("# "), head[:-1]))):
+        return comments if any(map(any, head[comments:])) else 0
     filled = [index for index, row in enumerate(head) if any(row)]
     gaps = [index for index in filled[1:] if not any(head[index - 1])]
     if len(gaps) != 1 or gaps[0] > _MOST_TITLE_ROWS:
         return 0
-    above, below = [_trimmed(row) for row in head[filled[0] : gaps[0]]], head[gaps[0] :]
+    above, below = [trimmed(row) for row in head[filled[0] : gaps[0]]], head[gaps[0] :]
     phrase = len(above[0]) <= 2 and re.search(r"[^\W\d] |:", above[0][0])
     return gaps[0] if phrase and len(above) <= len(below) and _are_titles(above, below) else 0

@@ -6,13 +6,16 @@ from typing import Any
 
 from basketry.errors import BasketryError
 from basketry.reading.headers import (
-    CROSSES,
+    NO,
     SEPARATORS,
     TICKS,
+    YES,
+    are_bracketed,
     are_flags,
     columns_like,
     cross_columns,
     is_row_label,
+    is_unnamed,
     numbered_columns,
     roles_in,
 )
@@ -26,6 +29,7 @@ _EVERY_LAYOUT = """Give one of:
   `layout='onehot'` if each column is an item, and its cells say which baskets hold it
   `layout='table'` if each cell is to become the item column=value"""
 _MOST_CATEGORIES = 30
+_MARKS = YES | NO | {"?"}
 
 
 @dataclass
@@ -61,7 +65,7 @@ def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
     key = _named(table, options, "basket")
     details = {role: found[0] for role in DETAILS if (found := _named(table, options, role))}
     taken = {*key, *details.values(), *range(table.index_width)}
-    free = [p for p, name in enumerate(table.names) if p not in taken and not is_row_label(name)]
+    free = [p for p in range(len(table.names)) if p not in taken and not _labels_rows(table, p)]
     if options.layout in (None, "onehot") and (
         plan := _plan_onehot(table, options, free, filtered_by)
     ):
@@ -69,8 +73,8 @@ def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
     numbered = numbered_columns(table.names, table.sample) if table.has_header else []
     if options.layout != "table" and not numbered and _item_candidates(table):
         return _plan_item_column(table, options)
-    layout = options.layout or ("baskets" if numbered else _wide_layout(table, free))
-    if options.basket is None and table.has_header:
+    layout = options.layout or _wide_layout(table, free, bool(numbered))
+    if options.basket is None and len(table.names) > 1:
         key = [p for p in columns_like("basket", table.names) if _is_identifier(table, p)][:1]
     items = [p for p in (numbered if layout == "baskets" and numbered else free) if p not in key]
     return Plan(layout, items, key, details)
@@ -85,7 +89,14 @@ def _named(table: Table, options: Options, role: str) -> list[int]:
 
 def _is_identifier(table: Table, position: int) -> bool:
     cells = table.examples(position)
-    return len(set(cells)) == len(cells) and (len(cells) < 2 or not are_flags(cells))
+    return len(set(cells)) == len(cells) and not are_flags(cells)
+
+
+def _labels_rows(table: Table, position: int) -> bool:
+    name = table.names[position]
+    if is_unnamed(name):
+        return position == 0 or str(name).startswith("__") or not table.examples(position)
+    return is_row_label(name) and _is_identifier(table, position)
 
 
 def _details(
@@ -112,13 +123,17 @@ def _either(table: Table, role: str, positions: list[int]) -> str:
 
 def _item_candidates(table: Table) -> list[int]:
     everything = range(len(table.names))
-    lists = [position for position in everything if table.holds_lists(position)]
+    lists = [position for position in everything if _holds_lists(table, position)]
     named = columns_like("item", table.names) if table.has_header else []
     if named or lists:
         return [position for position in named if position in lists] or named or lists
     *others, last = everything
     keyed = all(is_row_label(table.names[p]) or roles_in([table.names[p]]) for p in others)
     return [last] if keyed and table.has_header and _share_of_lists(table, last) >= 0.3 else []
+
+
+def _holds_lists(table: Table, position: int) -> bool:
+    return table.holds_lists(position) or are_bracketed(table.examples(position))
 
 
 def _share_of_lists(table: Table, position: int) -> float:
@@ -161,17 +176,17 @@ def _is_listed(table: Table, options: Options, item: int, key: list[int]) -> boo
     if options.layout or options.item_separator or table.holds_lists(item) or len(table.names) == 1:
         return True
     cells, share = table.examples(item), _share_of_lists(table, item)
-    keys = [tuple(row[p : p + 1][0] if p < len(row) else "" for p in key) for row in table.sample]
+    keys = [tuple(row[p] for p in key if p < len(row)) for row in table.sample]
     one_row_each = not key or len(set(keys)) == len(keys)
     if not one_row_each or not cells:
         return False
-    if all(cell[0] + cell[-1] in ("[]", "{}") for cell in cells):
+    if are_bracketed(cells):
         return True
     name = fold(table.names[item])
     plural = name.endswith(("s", "list", "set", "bought", "purchased")) or not roles_in([name]) - {
         "basket"
     }
-    runs_on = item == len(table.names) - 1 and any(any(row[item + 1 :]) for row in table.sample)
+    runs_on = item == len(table.names) - 1 and table.runs_on
     if plural and (share >= 0.3 or runs_on or (share and not key)):
         return True
     if key and len(cells) > 2 and share > (0 if plural else 0.5):
@@ -198,26 +213,24 @@ def _plan_onehot(
 ) -> Plan | None:
     cells = {position: set(table.examples(position)) for position in free}
     others = {position for position in free if not are_flags(list(cells[position]))}
+    plain = roles_in(table.names) >= {"basket", "item"}
+    if plain and not options.layout and (others or len(free) < 3):
+        return None
     key = _named(table, options, "basket")
     if options.basket is None:
         key = [
             p for p in columns_like("basket", table.names) if p in others or p < table.index_width
         ][:1]
     details = _details(table, options, DETAILS[2:], others)
-    words = {
-        p
-        for p in others
-        if not all(
-            is_number(c) or c.casefold() in TICKS | CROSSES | {"?"} or are_flags([c])
-            for c in cells[p]
-        )
-    }
+    words = {p for p in others if not all(is_number(c) or c.casefold() in _MARKS for c in cells[p])}
     aside = {*key, *details.values(), *words.intersection(filtered_by)}
     if 0 in others and len(cells[0]) > 4 and _is_identifier(table, 0):
         aside.add(0)
     if options.layout:
         # A column of words with no flag among them describes the basket, as a region does.
-        aside |= {p for p in words if not any(is_number(c) or are_flags([c]) for c in cells[p])}
+        aside |= {
+            p for p in words if not any(is_number(c) or c.casefold() in _MARKS for c in cells[p])
+        }
     items = [position for position in free if position not in aside]
     if not options.layout and not (words <= aside and _looks_onehot(table, items, others)):
         return None
@@ -230,12 +243,10 @@ def _looks_onehot(table: Table, items: list[int], not_flags: set[int]) -> bool:
     """Whether the cells are flags, or ticks among blanks, or counts of which many are nothing."""
     cells = [cell.casefold() for position in items for cell in table.examples(position)]
     blanks = len(items) * len(table.sample) - len(cells)
-    if not cells or any(
-        len(row) > len(table.names) and any(row[len(table.names) :]) for row in table.sample
-    ):
+    if not cells or table.runs_on:
         return False
     if not not_flags.intersection(items):
-        return table.has_header or not table.is_text or (len(items) > 1 and not blanks)
+        return table.has_header or not table.is_text or (not blanks and _repeat_within_rows(table))
     if not table.has_header or not_flags.intersection(columns_like("item", table.names)):
         return False
     if set(cells) <= TICKS | {"?"}:
@@ -255,9 +266,10 @@ def _looks_onehot(table: Table, items: list[int], not_flags: set[int]) -> bool:
     return len(sparse) >= 0.9 * len(items) and 4 * nothing >= len(items) * len(table.sample)
 
 
-def _wide_layout(table: Table, free: list[int]) -> str:
+def _wide_layout(table: Table, free: list[int], numbered: bool) -> str:
     """With no item column and no flags, a row is a basket of items or a record of categories."""
-    if not table.has_header and not _looks_like_records(table):
+    like_baskets = numbered or not (table.has_header or _looks_like_records(table))
+    if like_baskets and not (len(table.sample) > 2 and _repeat_within_rows(table)):
         return "baskets"
     if table.has_header and len(table.names) == 1 and (roles_in(table.names) or not table.is_text):
         return "baskets"
@@ -268,6 +280,13 @@ def _wide_layout(table: Table, free: list[int]) -> str:
         other = "data" if table.has_header else "a header"
         advice += f"\nIf the first row is {other}, add `header={not table.has_header}`."
     raise table.confusion("Cannot tell how the baskets are laid out.", advice)
+
+
+def _repeat_within_rows(table: Table) -> bool:
+    """Whether the rows are of one length and most have a value twice, which baskets seldom do."""
+    rows = [[cell for cell in row if cell] for row in table.sample]
+    repeating = sum(len(set(row)) < len(row) for row in rows)
+    return len(set(map(len, rows))) == 1 and 2 * repeating > len(rows)
 
 
 def _looks_like_records(table: Table) -> bool:
@@ -299,15 +318,17 @@ def _looks_like_categories(table: Table, free: list[int]) -> bool:
     keys = [p for p in columns_like("basket", table.names) if _is_identifier(table, p)]
     columns = [table.examples(position) for position in free if position not in keys]
     words = [set(cells) for cells in columns if not all(map(is_number, cells[:20]))]
+    flags = [cells for cells in columns if are_flags(cells)]
     values = {cell.casefold() for cells in columns for cell in cells}
     rows = [[row[p] for p in free if p < len(row) and row[p]] for row in table.sample]
     like_baskets = cross_columns(table.sample) and all(len(set(row)) == len(row) for row in rows)
     return (
         len(columns) > 2
         and bool(words)
+        and 2 * len(flags) < len(columns)
         and all(len(cells) <= min(_MOST_CATEGORIES, len(table.sample) - 1) for cells in words)
         and not roles_in([table.names[p] for p in free if p not in keys]) & {"basket", "quantity"}
         and not any(map(_runs_like_a_key, columns))
-        and not are_flags(list(values - TICKS - CROSSES))
+        and not values <= _MARKS
         and not (like_baskets and len(words) == len(columns))
     )

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from basketry.core.display import counted, join_items
 from basketry.core.recoding import Recoding, look_up, spelling, tell_apart
@@ -65,6 +66,17 @@ def without(recoding: Recoding, exclude: Any) -> Recoding:
     return recoding.keeping(keep)
 
 
+def look_alikes(vocabulary: Vocabulary) -> list[str]:
+    """Some names that differ only in case, width, spacing or a full stop, if there are any."""
+    names = vocabulary.names
+    if names.dtype != pl.String:
+        return []
+    folded = names.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+    folded = folded.str.replace_all(" ", "", literal=True)
+    shared = folded.filter(folded.is_duplicated())
+    return names.filter(folded == shared[0]).to_list() if len(shared) else []
+
+
 def read_mapping(
     source: Any, option: str, vocabulary: Vocabulary, item_column: Any, column: Any = None
 ) -> Mapping[Any, Any]:
@@ -73,7 +85,10 @@ def read_mapping(
     opened = open_file(source, options) if is_file(source) else source
     if hasattr(opened, "items") and not hasattr(opened, "columns"):
         return dict(opened.items())
-    table = opened if isinstance(opened, Table) else open_memory(opened, options)
+    in_rows = not isinstance(opened, list) or all(
+        isinstance(r, dict | list | tuple) for r in opened
+    )
+    table = open_memory(opened, options) if in_rows and not isinstance(opened, Table) else opened
     if not isinstance(table, Table) or len(table.names) < 2:
         raise BasketryError(
             f"`{option}=` needs a dict, or a table with a column of items and another."

@@ -8,7 +8,7 @@ from basketry.errors import BasketryError
 from basketry.reading.files import is_file, open_file
 from basketry.reading.lines import Lines
 from basketry.reading.memory import open_memory
-from basketry.reading.naming import labelled, read_mapping, without
+from basketry.reading.naming import labelled, look_alikes, read_mapping, without
 from basketry.reading.options import Options, log
 from basketry.reading.table import Table
 from basketry.reading.tabular import lines_of_table
@@ -132,6 +132,8 @@ def _read_again(baskets: Baskets, options: Options, labels: Any, exclude: Any) -
 
 def _report(baskets: Baskets) -> None:
     log.info(str(baskets.origin))
+    if alike := look_alikes(baskets.vocabulary):
+        log.info(f"Items spelled almost alike stay apart, such as {alike[0]!r} and {alike[1]!r}.")
     if len(baskets) > 3 and baskets.sets.sizes.max() < 2:
         log.warning(
             "No basket has two items. If that is wrong, check `basket=`, `separator=` or "

@@ -31,7 +31,9 @@ def sample_size(width: int) -> int:
 
 
 def check_names(names: list[Any]) -> None:
-    """Refuse columns that would give the same item."""
+    """Refuse columns that would give the same item, or one with no name."""
+    if "" in names:
+        raise BasketryError("A column has values but no name. Name it, or delete it.")
     uses = Counter(clean_text(name) if isinstance(name, str) else name for name in names)
     for name, count in uses.items():
         if count > 1:
@@ -68,6 +70,11 @@ class Table(ABC):
     @cached_property
     def sample(self) -> list[list[str]]:
         return self.peek()
+
+    @property
+    def runs_on(self) -> bool:
+        """Whether a row of the sample has cells beyond the last column."""
+        return any(any(row[len(self.names) :]) for row in self.sample)
 
     def examples(self, position: int) -> list[str]:
         """The filled cells of a column in the sample."""

@@ -58,9 +58,8 @@ class _Reading:
         """Encode the `wanted` columns, and give the cells of the item columns still to be read."""
         table, plan = self.table, self.plan
         if isinstance(table, GridTable) and plan.layout == "baskets":
-            last = len(table.names) - 1
-            table.ragged = not plan.listed or any(any(row[last + 1 :]) for row in table.sample)
-            table.ragged &= not plan.listed or plan.items == [last]
+            last = plan.items == [len(table.names) - 1]
+            table.ragged = not plan.listed or (last and table.runs_on)
         wanted = list(dict.fromkeys(wanted + plan.items if plan.layout == "long" else wanted))
         positions = list(dict.fromkeys(wanted + plan.items))
         cells = (
@@ -186,7 +185,7 @@ class _Reading:
     def _spend(self, rows: NDArray[Any], quantity: Floats | None) -> Floats | None:
         try:
             if "price" in self.plan.details:
-                prices = self._numbers("price")[rows]
+                prices: Floats = self._numbers("price")[rows]
                 return prices if quantity is None else prices * quantity[rows]
         except BasketryError as error:
             self._give_up("price", error)
@@ -203,7 +202,7 @@ class _Reading:
         except BasketryError as error:
             self._give_up("time", error)
             return None
-        times = column.spread(moments, rows)
+        times: NDArray[np.datetime64] = moments.to_numpy()[column.codes[rows]]
         if quantity is not None:
             times[quantity[rows] <= 0] = np.datetime64("NaT", "us")  # a return puts nothing in
         return times
@@ -221,7 +220,7 @@ class _Reading:
         column = self.columns[self.plan.details["customer"]]
         known = column.known_texts.is_not_null().to_numpy()[column.codes]
         first = self._first_rows(basket_of_row, lines, self.kept & known)
-        return np.append(column.codes, np.int32(-1))[first]
+        return plain(np.append(column.codes, -1)[first], np.int32)
 
     def _keys(self, basket_of_row: NDArray[Any], lines: Rows) -> pl.DataFrame | None:
         if not self.plan.basket:

@@ -11,13 +11,14 @@ import numpy as np
 import polars as pl
 
 from basketry.errors import BasketryError
+from basketry.kernels.arrays import Int32s, Int64s
 from basketry.reading.column import Column, factorize
 from basketry.reading.grid import Cells, Grid
-from basketry.reading.headers import SEPARATORS, header_by_name
+from basketry.reading.headers import SEPARATORS, are_bracketed, header_by_name
 from basketry.reading.options import Options, check_limit
 
 # With more encodings to choose from, chardet misreads files that are mostly ASCII.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _HEAD_BYTES = 1 << 15
 _HEAD_LINES = 40  # at least
 _MOST_BYTES_TO_SPLIT = 2**31  # a Polars string must stay under twice this
@@ -39,7 +40,7 @@ def to_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]
     if encoding is None:
         raise BasketryError(f"{source} is not UTF-8, UTF-16 or cp1252 text. {fix}")
     try:
-        if detected != "utf-8":  # which has been checked already
+        if detected not in ("ascii", "utf-8"):  # those need no decoding
             data = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except (UnicodeError, LookupError) as error:
         raise BasketryError(f"Cannot read {source} as {encoding}: {error}. {fix}") from None
@@ -125,7 +126,7 @@ class TextGrid(Grid):
         return None if any(cells.str.contains('^ +"').any() for cells in spaced) else columns
 
 
-def _split(text: str, separator: str) -> tuple[np.ndarray, np.ndarray, pl.Series]:
+def _split(text: str, separator: str) -> tuple[Int64s, Int32s, pl.Series]:
     """The offsets of the rows, a code for each cell, and the cells by code."""
     whole = pl.Series([text if text.endswith("\n") else text + "\n"])
     if separator == " " and ("  " in text or "\t" in text or "\n " in "\n" + text):
@@ -153,6 +154,8 @@ def _rows(text: str, separator: str) -> list[list[str]]:
 def _find_separator(head: str, suffix: str, options: Options) -> str:
     present = [separator for separator in SEPARATORS if separator in head]
     lines = [line for line in head.split("\n") if line.strip()]
+    if are_bracketed([line.strip() for line in lines[1:] or lines]):
+        return "\t"  # each line is one cell
     if suffix == ".dat":  # spaces or tabs, unless it is CSV by another name
         present = [
             s for s in present if s != "\t" and 2 * sum(s in line for line in lines) > len(lines)

@@ -17,6 +17,7 @@ from basketry.errors import BasketryError
 from basketry.kernels.arrays import Bools
 from basketry.reading.column import Column
 from basketry.reading.dates import DAY, parse_dates
+from basketry.reading.headers import NO, YES
 from basketry.reading.numbers import require_numbers, unreadable
 from basketry.reading.options import Options, log
 from basketry.reading.table import Table, fold
@@ -127,15 +128,16 @@ class Condition:
         in_text_function = self._text(index - 1) == "(" and self._text(index - 2) in _TEXT_FUNCTIONS
         if in_text_function or operator in ("like", "ilike"):
             return column.texts
-        if {self._text(other) for other in others} & {"true", "false"}:
-            words = column.texts.str.to_lowercase()
-            return words.is_in(["true", "1", "1.0", "yes", "y", "t"])
+        around = {self._text(index - 1), self._text(index + 1)}
+        alone = (
+            around <= {"", "and", "or", "not", "(", ")"} and self._text(index - 2) not in _FUNCTIONS
+        )
+        if (alone and not operator) or {self._text(other) for other in others} & {"true", "false"}:
+            return _truths(column)
         if "text" in kinds:
             return self._for_text(
                 column, operator, [i for i in others if self._tokens[i].kind == "text"], sql
             )
-        if column.values.dtype == pl.Boolean and "number" not in kinds:
-            return column.values
         if operator == "is":
             return column.texts
         numbers = self._table.numbers(column, self._options.decimal)
@@ -144,7 +146,7 @@ class Condition:
             return numbers
         if kinds == {"number"} and operator not in _ORDERINGS:  # C5001 is simply not equal to 5000
             return numbers.cast(pl.Float64).set(bad, np.nan)
-        if "number" in kinds or {self._text(index - 1), self._text(index + 1)} & {*"+*/%"}:
+        if "number" in kinds or around & {*"+*/%"}:
             require_numbers(column, numbers, None, "To compare text, put the value in 'quotes'.")
         return self._dates(column) if _is_dated(column) else column.texts
 
@@ -182,6 +184,12 @@ class Condition:
         if moment is None or not re.search(DAY, text):
             raise self._error(f"{text!r} is not a date such as '2024-01-31'")
         return f"TIMESTAMP '{moment.isoformat(' ')}'"
+
+
+def _truths(column: Column) -> pl.Series:
+    words = column.texts.str.to_lowercase()
+    column.refuse(~words.is_in([*YES, *NO]), None, "is not true or false. Compare it with a value.")
+    return words.is_in([*YES])
 
 
 def _is_dated(column: Column) -> bool:
