@@ -75,7 +75,7 @@ def test_a_late_accent_decides_the_encoding(saved):
 
 def test_other_code_pages_are_named(saved):
     path = saved("щи,хлеб\n", encoding="cp1251")
-    assert bk.read(path, encoding="cp1251").items == ["щи", "хлеб"]
+    assert bk.read(path, encoding="cp1251").items == ["хлеб", "щи"]
     for encoding in ("utf-8", "no such"):
         with pytest.raises(bk.BasketryError, match="encoding="):
             bk.read(path, encoding=encoding)

@@ -76,7 +76,7 @@ def are_flags(cells: Sequence[str]) -> bool:
 
 def are_bracketed(cells: Sequence[str]) -> bool:
     """Whether each cell is a written list, such as ["tea", "jam"] or {tea,jam}."""
-    return bool(cells) and all(cell[0] + cell[-1] in ("[]", "{}") for cell in cells)
+    return bool(cells) and all(cell[:1] + cell[-1:] in ("[]", "{}") for cell in cells)
 
 
 def numbered_columns(names: Sequence[Any], body: list[Row]) -> list[int]:

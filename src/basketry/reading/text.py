@@ -122,6 +122,9 @@ class TextGrid(Grid):
         if any(cells.null_count() < len(cells) for cells in columns[len(positions) :]):
             return None
         columns = columns[: len(positions)]
+        if b'"' not in self._data:
+            return columns
+        # It would keep the quotes of a cell that has a space before them.
         spaced = (cells.filter(cells.str.starts_with(" ")) for cells in columns)
         return None if any(cells.str.contains('^ +"').any() for cells in spaced) else columns
 
