@@ -1,8 +1,8 @@
 """NDCG@10 of the default recommender against EASE and ALS, each tuned on validation data.
 
 Every split holds out a fifth of the baskets and hides a fifth of each one's items. All methods see
-the same 6,000 commonest items. ALS is slow to fit, so it keeps the settings that it found on the
-first split's validation data; the others are tuned afresh on each split.
+the same 6,000 commonest items. ALS is slow to fit, so it has at most 256 factors and keeps the
+settings that it found on the first split's validation data; the others are tuned on each split.
 
 Name data sets after the folder to run only those.
 """

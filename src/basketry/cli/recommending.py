@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from basketry.core.record import Record
     from basketry.recommend import Recommender
+    from basketry.recommend.reasons import Recommendation
 
 _METHODS = ("weighted", "confidence", "popular")
 _WEIGHTED_FLAGS = {
@@ -77,7 +78,14 @@ def _train(options: argparse.Namespace) -> None:
 
 def _add_recommend(parser: argparse.ArgumentParser) -> None:
     _add_model(parser)
-    parser.add_argument("items", nargs="*", metavar="ITEM", help="the basket, by name or id")
+    # With nargs="*", argparse would refuse items that follow a flag.
+    parser.add_argument(
+        "items",
+        nargs="+",
+        default=[],
+        metavar="ITEM",
+        help="the basket, by name or id; may be empty",
+    ).required = False
     _add_k(parser)
     for name, summary in (
         ("allow", "recommend only from these"),
@@ -131,36 +139,30 @@ def _recommend_for_basket(model: "Recommender", options: argparse.Namespace) -> 
 
     from basketry.core.display import join_items
 
-    for_people = options.format == "table" and not options.output
-    reasons = (1 if for_people else 3) if options.reasons is None else options.reasons
+    on_screen = options.format == "table" and not options.output
+    nested = f".{options.format}{options.output or ''}".lower().endswith((".jsonl", ".parquet"))
+    reasons = (1 if on_screen else 3) if options.reasons is None else options.reasons
     found = model.recommend(
         options.items, options.k, allow=options.allow, deny=options.deny, reasons=reasons
     )
-    names, find = model.vocabulary.names, model.vocabulary.find
-    table = pl.DataFrame(
-        [
-            pl.Series("rank", range(1, len(found) + 1), pl.Int64),
-            names.gather(pl.Series([find(each.item) for each in found], dtype=pl.Int64)).alias(
-                "item"
-            ),
-            pl.Series("score", [each.score for each in found], pl.Float64),
-        ]
-    )
-    in_words = [
-        "popular" if each.popular else "; ".join(map(_in_words, each.because)) for each in found
-    ]
-    if not for_people:
-        table = table.with_columns(
-            pl.Series("popular", [each.popular for each in found], pl.Boolean)
-        )
-    if options.format == "jsonl" or (options.output or "").lower().endswith((".jsonl", ".parquet")):
-        because = pl.Series([list(map(vars, each.because)) for each in found], strict=False)
-    else:
-        because = pl.Series(in_words, dtype=pl.String)
-    title = f"For {join_items(options.items) or 'an empty basket'}"
     if not found:
         say("No item is left to recommend.", options)
-    emit_table(table.with_columns(because=because), title, options)
+    rows = [
+        (rank, each.item, each.score, each.popular, _as_data(each) if nested else _as_text(each))
+        for rank, each in enumerate(found, 1)
+    ]
+    columns = ("rank", "item", "score", "popular", "because")
+    table = pl.DataFrame(rows, columns, orient="row", strict=False, infer_schema_length=None)
+    title = f"For {join_items(options.items) or 'an empty basket'}"
+    emit_table(table.drop("popular") if on_screen else table, title, options)
+
+
+def _as_data(found: "Recommendation") -> list[dict[str, Any]]:
+    return [vars(rule) for rule in found.because]
+
+
+def _as_text(found: "Recommendation") -> str:
+    return "popular" if found.popular else "; ".join(map(_in_words, found.because))
 
 
 def _in_words(rule: "Record") -> str:

@@ -9,10 +9,11 @@ import polars as pl
 from basketry.core.baskets import Baskets
 from basketry.core.columns import code_column
 from basketry.core.rules import Rules
+from basketry.errors import TooManyResultsError
 from basketry.kernels.arrays import Int64s, offsets_of
 from basketry.recommend.table import RuleTable
 
-_DEFAULT_ITEMSETS = 200_000
+_DEFAULT_ITEMSETS = 500_000
 _DEFAULT_MAX_SIZE = 3
 
 
@@ -21,10 +22,16 @@ def learn(baskets: Baskets, options: Mapping[str, Any]) -> tuple[RuleTable, dict
     from basketry.mining.rules import mine_rules
 
     options = {"min_confidence": 0, **options}
-    if "min_support" not in options and "min_count" not in options:
-        options.setdefault("max_size", _DEFAULT_MAX_SIZE)
-        options["min_count"] = _affordable_count(baskets, options["max_size"])
-    rules = mine_rules(baskets, max_consequent=1, **options)
+    try:
+        if "min_support" not in options and "min_count" not in options:
+            options.setdefault("max_size", _DEFAULT_MAX_SIZE)
+            options["min_count"] = _affordable_count(baskets, options["max_size"])
+        rules = mine_rules(baskets, max_consequent=1, **options)
+    except TooManyResultsError:  # the miner's own advice names options that a recommender lacks
+        raise TooManyResultsError(
+            "There are too many rules to hold. Give a higher `min_count=` or a lower `max_size=`, "
+            "or use `method='weighted'`, which bounds their number."
+        ) from None
     return index_rules(rules, baskets.item_counts), options
 
 

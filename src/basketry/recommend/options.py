@@ -30,8 +30,7 @@ def checked(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
             raise BasketryError(f"`{name}=` applies only to `method={owner!r}`.")
         if name in _RANGES:
             least, most = _RANGES[name]
-            if not exact(least, name) <= exact(value, name) <= most:
+            if not exact(least, name) <= (number := exact(value, name)) <= most:
                 raise BasketryError(f"`{name}=` must be from {least} to {most:,.0f}; got {value}.")
-            whole = name == "pairs"
-            given[name] = whole_number(value, name, 0) if whole else float(exact(value, name))
+            given[name] = whole_number(float(number), name, 0) if name == "pairs" else float(number)
     return given

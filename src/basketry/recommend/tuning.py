@@ -22,7 +22,7 @@ _LADDERS: dict[str, tuple[float, ...]] = {
     "dropout": (0.01, 0.1, 0.3, 1.0, 3.0),
     "size_discount": (0.0, 0.25, 0.5, 0.75, 1.0),
     "pairs": (0, 2000),
-    "popularity": (0.0, 0.05, 0.1, 0.2, 0.4),
+    "popularity": (0.0, 0.05, 0.1, 0.2, 0.4, 0.8),
 }
 _LEAST_BASKETS = 100  # with fewer, the choice would be one of chance
 _MOST_ENTRIES = 4_000_000  # tuning works on a sample of larger data
