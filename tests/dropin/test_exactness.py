@@ -21,7 +21,9 @@ def supports_of(itemsets):
 
 @pytest.mark.parametrize("miner", [apriori, fpgrowth, fpmax, hmine])
 def test_seven_in_a_hundred(miner):
-    frame = pd.DataFrame({"a": np.arange(100) < 7, "b": np.arange(100) < 7})
+    frame = pd.DataFrame(
+        {"a": np.arange(100) < 7, "b": np.arange(100) < 7, "c": np.arange(100) >= 7}
+    )
     assert supports_of(miner(frame, 0.07, use_colnames=True))[frozenset("ab")] == 0.07
 
 
@@ -108,6 +110,23 @@ def test_an_explosion_is_refused():
         fpgrowth(frame)
     assert len(fpgrowth(frame, max_len=2)) == 820
     assert len(fpmax(frame)) == 1
+    with pytest.raises(TooManyResultsError, match="rules"):
+        association_rules(fpmax(frame), support_only=True)
+    with pytest.raises(TooManyResultsError, match="missing"):
+        fpgrowth(with_gaps(frame, 0), null_values=True)
+
+
+def test_too_many_rules_are_refused(monkeypatch):
+    monkeypatch.setattr("basketry.mlxtend.splitting.MOST_CANDIDATES", 10)
+    with pytest.raises(TooManyResultsError, match="min_threshold"):
+        association_rules(apriori(one_hot(0), 0.1))
+
+
+def test_empty_results_are_not_shared():
+    itemsets = apriori(one_hot(0), 0.1)
+    first = association_rules(itemsets, min_threshold=2)
+    first["note"] = ""
+    assert "note" not in association_rules(itemsets, min_threshold=2)
 
 
 def share_where_known(frame, having, knowing):

@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from basketry.core.sets import Sets
+from basketry.errors import TooManyResultsError
 from basketry.kernels.arrays import Floats, Int64s, offsets_of
 from basketry.kernels.counting import count_sets
 from basketry.mlxtend.cells import Cells
@@ -41,7 +42,14 @@ def mine_known(
     """The itemsets of one `kind` that reach `min_support` where they are known, with supports."""
     longest = max_size if kind == "all" else cells.width
     least = _safe_count(cells, min_support, longest)
-    rows, counts = search(cells.present, cells.width, least, longest, "all", threads)
+    try:
+        rows, counts = search(cells.present, cells.width, least, longest, "all", threads)
+    except TooManyResultsError:
+        raise TooManyResultsError(
+            "Too many itemsets could qualify: with cells missing, a long one is known in few rows, "
+            "and can reach a high support in those. Give fpgrowth a `max_len=`, or use "
+            "df.fillna(False) if missing means absent."
+        ) from None
     supports = counts / count_rows(cells, knowing=Sets(*rows))
     passed = np.flatnonzero(supports >= float(min_support))
     itemsets = Sets(*rows).take(passed)

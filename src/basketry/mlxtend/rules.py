@@ -1,6 +1,7 @@
 """mlxtend's `association_rules`."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -163,6 +164,10 @@ def _frame(
     frozensets: NDArray[np.object_], sides: tuple[Int64s, Int64s], measures: dict[str, Floats]
 ) -> pd.DataFrame:
     columns = {"antecedents": frozensets[sides[0]], "consequents": frozensets[sides[1]], **measures}
-    if not len(sides[0]):
-        return pd.DataFrame(np.empty((0, len(columns)), object), columns=list(columns))
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, copy=False) if len(sides[0]) else _no_rules(*columns).copy()
+
+
+@lru_cache(8)
+def _no_rules(*names: str) -> pd.DataFrame:
+    """As in mlxtend, every column then holds objects. Copying it is far quicker than making it."""
+    return pd.DataFrame(columns=list(names), dtype=object)

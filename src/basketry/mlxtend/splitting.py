@@ -34,7 +34,7 @@ def split_closed(table: ItemsetTable, least_confidence: float, least_lift: float
     """At least the rules that reach both bounds. `both` is in the units of `table.as_counts`."""
     amounts, total = table.as_counts
     refuse = partial(_refuse_absent, table)
-    many = np.exp2(np.minimum(table.sets.sizes, 64)).sum() > _FEW_SPLITS
+    many = _split_count(table.sets) > _FEW_SPLITS
     bounded = least_confidence > 0 or least_lift > 0
     if many and bounded and total > 1 and _can_prune(table):
         counted = CountedSets(table.sets.rows, amounts.astype(np.int64))
@@ -52,6 +52,9 @@ def split_open(table: ItemsetTable, wholes: Int64s) -> tuple[ItemsetTable, Int64
     Gives the table with the absent sides added, at a support of NaN, and the positions in that of
     each rule's whole, antecedent and consequent.
     """
+    itemsets = table.sets.take(wholes)
+    if _split_count(itemsets) > MOST_CANDIDATES:
+        raise _too_many()
     added: list[Sets] = []
 
     def position(sides: Rows) -> Int64s:
@@ -61,7 +64,7 @@ def split_open(table: ItemsetTable, wholes: Int64s) -> tuple[ItemsetTable, Int64
         added.append(Sets(*sides).take(absent))
         return positions
 
-    found = _split(table, CountedSets(table.sets.take(wholes).rows, wholes), position)
+    found = _split(table, CountedSets(itemsets.rows, wholes), position)
     new = Sets.concatenate(added)
     frozensets = make_frozensets(new.rows, np.arange(len(new)), table.labels)
     extended = ItemsetTable(
@@ -102,10 +105,18 @@ def _split(
     try:
         return find_rules(itemsets, goal, absent, (MOST_CANDIDATES,) * 2, thread_count(None))
     except AllowanceSpentError:
-        raise TooManyResultsError(
-            f"These itemsets give more than {MOST_CANDIDATES:,} rules to measure. Raise "
-            "`min_threshold=`, or mine them with a higher `min_support=` or with `max_len=`."
-        ) from None
+        raise _too_many() from None
+
+
+def _split_count(itemsets: Sets) -> float:
+    return float((np.exp2(np.minimum(itemsets.sizes, 64)) - 2).sum())
+
+
+def _too_many() -> TooManyResultsError:
+    return TooManyResultsError(
+        f"These itemsets give more than {MOST_CANDIDATES:,} rules to measure. Raise "
+        "`min_threshold=`, or mine them with a higher `min_support=` or with `max_len=`."
+    )
 
 
 def _refuse_absent(table: ItemsetTable, sides: Rows) -> Int64s:
