@@ -173,3 +173,12 @@ def test_a_path_is_one_local_file(saved, tmp_path):
 @pytest.mark.parametrize("spell", [json.dumps, str, lambda basket: f'"{basket}"'])
 def test_a_written_list_on_each_line(header, spell, saved, baskets_of):
     assert baskets_of(saved(header + "\n".join(map(spell, BASKETS)))) == BASKETS
+
+
+def test_an_unclosed_quote_swallows_no_line(saved, baskets_of):
+    path = saved('order,item\n1,"tea\n1,jam\n2,"gin"\n')
+    assert baskets_of(path) == [['"tea', "jam"], ["gin"]]
+
+
+def test_items_that_sound_like_a_header(saved):
+    assert len(bk.read(saved("milk,bread\nbook,ticket\nmilk\nbook,milk\n"))) == 4

@@ -105,11 +105,19 @@ def header_by_name(rows: list[Row], options: Options) -> int | None:
         if named:
             if named <= set(map(fold, row)) and not all(map(str.isdigit, named)):
                 return index
-        elif "item" in (roles := roles_in(row)) and (
-            len(roles) > 1 or _ROW_LABEL.fullmatch(fold(row[0]))
-        ):
+        elif _is_plain_header(row, rows):
             return index
     return None
+
+
+def _is_plain_header(row: Row, rows: list[Row]) -> bool:
+    roles = roles_in(row)
+    if "item" not in roles or not (len(roles) > 1 or _ROW_LABEL.fullmatch(fold(row[0]))):
+        return False
+    # In a file of baskets, "book" and "ticket" are items, and so stand in other rows too.
+    names = [row[place] for role in roles & {"basket", "item"} for place in columns_like(role, row)]
+    ragged = len({len(trimmed(other)) for other in rows if any(other)}) > 1
+    return not (ragged and _recurring(names, [other for other in rows if other != row]))
 
 
 def find_header(head: list[Row], options: Options, separator: str | None) -> tuple[int, bool]:
@@ -174,6 +182,8 @@ def _names_columns(first: Row, body: list[Row], layout: str | None) -> bool:
     if len(first) < 2 or not body:
         return layout is not None or len(roles_in(first)) > 1
     if are_flags([cell for row in body for cell in row[1:]]) and not are_flags(first):
+        if all(map(is_number, first)):  # item ids as names, unless these are baskets of 0 and 1
+            return any(len(set(row)) < len(row) or not all(row) for row in body)
         return 2 * sum(len(row) > 1 for row in body) > len(body) or not all(map(all, body))
     others = [row for row in body if row != first] if len(roles_in(first)) > 1 else body
     if any(map(is_number, first)) and (layout != "table" or _recurring(first, others)):

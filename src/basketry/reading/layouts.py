@@ -1,35 +1,29 @@
 """Find a table's layout and the role of each column, or stop and say which options settle it."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from basketry.errors import BasketryError
 from basketry.reading.headers import (
-    NO,
-    SEPARATORS,
-    TICKS,
-    YES,
     are_bracketed,
     are_flags,
     columns_like,
-    cross_columns,
     is_row_label,
-    is_unnamed,
     numbered_columns,
     roles_in,
 )
-from basketry.reading.numbers import is_number, readings
+from basketry.reading.numbers import is_number
 from basketry.reading.options import DETAILS, Options, log
+from basketry.reading.shapes import (
+    MARKS,
+    holds_lists,
+    is_identifier,
+    labels_rows,
+    looks_onehot,
+    share_of_lists,
+    wide_layout,
+)
 from basketry.reading.table import Table, fold
-
-_EVERY_LAYOUT = """Give one of:
-  `basket=COLUMN` `item=COLUMN` if each row is one item of a basket
-  `layout='baskets'` if each row lists the items of a basket
-  `layout='onehot'` if each column is an item, and its cells say which baskets hold it
-  `layout='table'` if each cell is to become the item column=value"""
-_MOST_CATEGORIES = 30
-_MARKS = YES | NO | {"?"}
 
 
 @dataclass
@@ -65,7 +59,7 @@ def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
     key = _named(table, options, "basket")
     details = {role: found[0] for role in DETAILS if (found := _named(table, options, role))}
     taken = {*key, *details.values(), *range(table.index_width)}
-    free = [p for p in range(len(table.names)) if p not in taken and not _labels_rows(table, p)]
+    free = [p for p in range(len(table.names)) if p not in taken and not labels_rows(table, p)]
     if options.layout in (None, "onehot") and (
         plan := _plan_onehot(table, options, free, filtered_by)
     ):
@@ -73,9 +67,9 @@ def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
     numbered = numbered_columns(table.names, table.sample) if table.has_header else []
     if options.layout != "table" and not numbered and _item_candidates(table):
         return _plan_item_column(table, options)
-    layout = options.layout or _wide_layout(table, free, bool(numbered))
+    layout = options.layout or wide_layout(table, free, bool(numbered))
     if options.basket is None and len(table.names) > 1:
-        key = [p for p in columns_like("basket", table.names) if _is_identifier(table, p)][:1]
+        key = [p for p in columns_like("basket", table.names) if is_identifier(table, p)][:1]
     items = [p for p in (numbered if layout == "baskets" and numbered else free) if p not in key]
     return Plan(layout, items, key, details)
 
@@ -85,18 +79,6 @@ def _named(table: Table, options: Options, role: str) -> list[int]:
     if len(found) > 1 and role != "basket":
         raise BasketryError(f"`{role}=` takes one column; got {getattr(options, role)!r}.")
     return list(dict.fromkeys(found))
-
-
-def _is_identifier(table: Table, position: int) -> bool:
-    cells = table.examples(position)
-    return len(set(cells)) == len(cells) and not are_flags(cells)
-
-
-def _labels_rows(table: Table, position: int) -> bool:
-    name = table.names[position]
-    if is_unnamed(name):
-        return position == 0 or str(name).startswith("__") or not table.examples(position)
-    return is_row_label(name) and _is_identifier(table, position)
 
 
 def _details(
@@ -123,23 +105,13 @@ def _either(table: Table, role: str, positions: list[int]) -> str:
 
 def _item_candidates(table: Table) -> list[int]:
     everything = range(len(table.names))
-    lists = [position for position in everything if _holds_lists(table, position)]
+    lists = [position for position in everything if holds_lists(table, position)]
     named = columns_like("item", table.names) if table.has_header else []
     if named or lists:
         return [position for position in named if position in lists] or named or lists
     *others, last = everything
     keyed = all(is_row_label(table.names[p]) or roles_in([table.names[p]]) for p in others)
-    return [last] if keyed and table.has_header and _share_of_lists(table, last) >= 0.3 else []
-
-
-def _holds_lists(table: Table, position: int) -> bool:
-    return table.holds_lists(position) or are_bracketed(table.examples(position))
-
-
-def _share_of_lists(table: Table, position: int) -> float:
-    cells = table.examples(position)
-    lists = [cell for cell in cells if any(mark in cell for mark in SEPARATORS)]
-    return sum(not is_number(cell) or cell.count(",") > 1 for cell in lists) / max(len(cells), 1)
+    return [last] if keyed and table.has_header and share_of_lists(table, last) >= 0.3 else []
 
 
 def _plan_item_column(table: Table, options: Options) -> Plan:
@@ -175,7 +147,7 @@ def _is_listed(table: Table, options: Options, item: int, key: list[int]) -> boo
         return False
     if options.layout or options.item_separator or table.holds_lists(item) or len(table.names) == 1:
         return True
-    cells, share = table.examples(item), _share_of_lists(table, item)
+    cells, share = table.examples(item), share_of_lists(table, item)
     keys = [tuple(row[p] for p in key if p < len(row)) for row in table.sample]
     one_row_each = not key or len(set(keys)) == len(keys)
     if not one_row_each or not cells:
@@ -222,113 +194,18 @@ def _plan_onehot(
             p for p in columns_like("basket", table.names) if p in others or p < table.index_width
         ][:1]
     details = _details(table, options, DETAILS[2:], others)
-    words = {p for p in others if not all(is_number(c) or c.casefold() in _MARKS for c in cells[p])}
+    words = {p for p in others if not all(is_number(c) or c.casefold() in MARKS for c in cells[p])}
     aside = {*key, *details.values(), *words.intersection(filtered_by)}
-    if 0 in others and len(cells[0]) > 4 and _is_identifier(table, 0):
+    if 0 in others and len(cells[0]) > 4 and is_identifier(table, 0):
         aside.add(0)
     if options.layout:
         # A column of words with no flag among them describes the basket, as a region does.
         aside |= {
-            p for p in words if not any(is_number(c) or c.casefold() in _MARKS for c in cells[p])
+            p for p in words if not any(is_number(c) or c.casefold() in MARKS for c in cells[p])
         }
     items = [position for position in free if position not in aside]
-    if not options.layout and not (words <= aside and _looks_onehot(table, items, others)):
+    if not options.layout and not (words <= aside and looks_onehot(table, items, others)):
         return None
     if unused := [str(table.names[p]) for p in sorted(aside - {*key, *details.values()})]:
         log.info(f"These columns are not items: {', '.join(unused)}.")
     return Plan("onehot", items, key, details)
-
-
-def _looks_onehot(table: Table, items: list[int], not_flags: set[int]) -> bool:
-    """Whether the cells are flags, or ticks among blanks, or counts of which many are nothing."""
-    cells = [cell.casefold() for position in items for cell in table.examples(position)]
-    blanks = len(items) * len(table.sample) - len(cells)
-    if not cells or table.runs_on:
-        return False
-    if not not_flags.intersection(items):
-        return table.has_header or not table.is_text or (not blanks and _repeat_within_rows(table))
-    if not table.has_header or not_flags.intersection(columns_like("item", table.names)):
-        return False
-    if set(cells) <= TICKS | {"?"}:
-        return bool(blanks) or "?" in cells
-    values = {cell: readings(cell)[0] for cell in set(cells)}
-    zeros = {cell for cell, ways in values.items() if 0 in ways.values()}
-    if not all(values.values()) or (not zeros and numbered_columns(table.names, [])):
-        return False
-    sparse = [
-        p
-        for p in items
-        if len(found := table.examples(p)) < len(table.sample)
-        or zeros.intersection(found)
-        or are_flags(found)
-    ]
-    nothing = blanks + sum(cell in zeros for cell in cells)
-    return len(sparse) >= 0.9 * len(items) and 4 * nothing >= len(items) * len(table.sample)
-
-
-def _wide_layout(table: Table, free: list[int], numbered: bool) -> str:
-    """With no item column and no flags, a row is a basket of items or a record of categories."""
-    like_baskets = numbered or not (table.has_header or _looks_like_records(table))
-    if like_baskets and not (len(table.sample) > 2 and _repeat_within_rows(table)):
-        return "baskets"
-    if table.has_header and len(table.names) == 1 and (roles_in(table.names) or not table.is_text):
-        return "baskets"
-    if table.has_header and _looks_like_categories(table, free):
-        return "table"
-    advice = _EVERY_LAYOUT
-    if table.is_text:
-        other = "data" if table.has_header else "a header"
-        advice += f"\nIf the first row is {other}, add `header={not table.has_header}`."
-    raise table.confusion("Cannot tell how the baskets are laid out.", advice)
-
-
-def _repeat_within_rows(table: Table) -> bool:
-    """Whether the rows are of one length and most have a value twice, which baskets seldom do."""
-    rows = [[cell for cell in row if cell] for row in table.sample]
-    repeating = sum(len(set(row)) < len(row) for row in rows)
-    return len(set(map(len, rows))) == 1 and 2 * repeating > len(rows)
-
-
-def _looks_like_records(table: Table) -> bool:
-    """Whether rows with no header keep to columns, as lines of a sale do and baskets do not."""
-    rows = table.sample
-    columns = [table.examples(position) for position in range(len(table.names))]
-    columns = [cells for cells in columns if cells]
-    if len(rows) < 3 or len(columns) < 2 or table.options.get("separator") == " ":
-        return False
-    if any(len(cells) < 0.9 * len(rows) for cells in columns[:2]) or any(
-        not row[0] for row in rows
-    ):
-        # Each column holding only its own name is a one-hot table with a header.
-        return any(not row[0] for row in rows) and all(len(set(cells)) == 1 for cells in columns)
-    if any(len(cells) < 0.5 * len(rows) for cells in columns):
-        return False
-    numeric = {all(map(is_number, cells[1:])) for cells in columns}
-    return len(numeric) > 1 or (len(columns) < 5 and _runs_like_a_key(columns[0]))
-
-
-def _runs_like_a_key(cells: list[str]) -> bool:
-    """Whether the cells are numbers or codes whose repeats stand together."""
-    runs = 1 + sum(before != after for before, after in pairwise(cells))
-    coded = all(any(map(str.isdigit, cell)) for cell in cells)
-    return coded and 1 < runs == len(set(cells)) < len(cells)
-
-
-def _looks_like_categories(table: Table, free: list[int]) -> bool:
-    keys = [p for p in columns_like("basket", table.names) if _is_identifier(table, p)]
-    columns = [table.examples(position) for position in free if position not in keys]
-    words = [set(cells) for cells in columns if not all(map(is_number, cells[:20]))]
-    flags = [cells for cells in columns if are_flags(cells)]
-    values = {cell.casefold() for cells in columns for cell in cells}
-    rows = [[row[p] for p in free if p < len(row) and row[p]] for row in table.sample]
-    like_baskets = cross_columns(table.sample) and all(len(set(row)) == len(row) for row in rows)
-    return (
-        len(columns) > 2
-        and bool(words)
-        and 2 * len(flags) < len(columns)
-        and all(len(cells) <= min(_MOST_CATEGORIES, len(table.sample) - 1) for cells in words)
-        and not roles_in([table.names[p] for p in free if p not in keys]) & {"basket", "quantity"}
-        and not any(map(_runs_like_a_key, columns))
-        and not values <= _MARKS
-        and not (like_baskets and len(words) == len(columns))
-    )

@@ -33,7 +33,10 @@ def open_memory(source: Any, options: Options) -> Table | Lines:
     if type(source) in (list, tuple):
         return _of_iterable(source, options)
     if isinstance(source, pl.Series) or _is_instance(source, "pyarrow", "Array", "ChunkedArray"):
-        return PolarsTable("the column", pl.Series(source).to_frame("items").lazy())
+        column = pl.Series(source)
+        if column.dtype not in (pl.List, pl.Array):
+            return _of_iterable(column.to_list(), options)
+        return PolarsTable("the column", column.to_frame("items").lazy())
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return PolarsTable("the Polars frame", source.lazy())
     if _is_instance(source, "pandas", "DataFrame"):

@@ -12,6 +12,7 @@ import polars as pl
 
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Int32s, Int64s
+from basketry.kernels.quotes import quotes_are_regular
 from basketry.reading.column import Column, factorize
 from basketry.reading.grid import Cells, Grid
 from basketry.reading.headers import SEPARATORS, are_bracketed, header_by_name
@@ -100,6 +101,9 @@ class TextGrid(Grid):
         """The columns by Polars' much quicker reader, or None if the text is too irregular."""
         if self._separator == " ":
             return None
+        text = np.frombuffer(self._data, np.uint8)
+        if b'"' in self._data and not quotes_are_regular(text, ord(self._separator)):
+            return None  # Polars would join the lines between two stray quotes
         # Asking for spare columns makes it check each row to the end, and shows any overflow.
         spare = [width, width + 1]
         try:
@@ -121,12 +125,7 @@ class TextGrid(Grid):
         columns = frame.get_columns()
         if any(cells.null_count() < len(cells) for cells in columns[len(positions) :]):
             return None
-        columns = columns[: len(positions)]
-        if b'"' not in self._data:
-            return columns
-        # It would keep the quotes of a cell that has a space before them.
-        spaced = (cells.filter(cells.str.starts_with(" ")) for cells in columns)
-        return None if any(cells.str.contains('^ +"').any() for cells in spaced) else columns
+        return columns[: len(positions)]
 
 
 def _split(text: str, separator: str) -> tuple[Int64s, Int32s, pl.Series]:
