@@ -21,16 +21,36 @@ _HOME_OF = {
     "Itemsets": "core.itemsets",
     "Recommender": "recommend",
     "Rules": "core.rules",
+    "adjust": "analysis",
+    "compare": "analysis",
+    "cross_category": "analysis",
+    "discover": "analysis",
     "evaluate": "recommend",
     "explain": "mining.explanation",
+    "families": "analysis",
     "load": "loading",
     "mine_itemsets": "mining.itemsets",
     "mine_rules": "mining.rules",
+    "non_redundant": "analysis",
+    "plot": "reporting",
     "read": "reading",
+    "sentences": "analysis",
+    "significant": "analysis",
+    "substitutes": "analysis",
+    "write_report": "reporting",
 }
 __all__ = ["BasketryError", "TooManyResultsError", *_HOME_OF]
 
 if TYPE_CHECKING:
+    from basketry.analysis import adjust as adjust
+    from basketry.analysis import compare as compare
+    from basketry.analysis import cross_category as cross_category
+    from basketry.analysis import discover as discover
+    from basketry.analysis import families as families
+    from basketry.analysis import non_redundant as non_redundant
+    from basketry.analysis import sentences as sentences
+    from basketry.analysis import significant as significant
+    from basketry.analysis import substitutes as substitutes
     from basketry.core.baskets import Baskets as Baskets
     from basketry.core.itemsets import Itemsets as Itemsets
     from basketry.core.rules import Rules as Rules
@@ -42,6 +62,8 @@ if TYPE_CHECKING:
     from basketry.reading import read as read
     from basketry.recommend import Recommender as Recommender
     from basketry.recommend import evaluate as evaluate
+    from basketry.reporting import plot as plot
+    from basketry.reporting import write_report as write_report
 else:
 
     def __getattr__(name: str) -> object:

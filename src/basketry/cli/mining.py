@@ -4,7 +4,7 @@ import argparse
 import os
 
 import basketry as bk
-from basketry.cli import output
+from basketry.cli import analysis, output
 from basketry.cli.messages import say, showing_progress
 from basketry.cli.options import (
     Commands,
@@ -45,6 +45,10 @@ def register(commands: Commands) -> None:
         action="append",
         metavar="NAMES",
         help="further columns, such as leverage,conviction; or all",
+    )
+    analysis.add_refinements(parser)
+    parser.set_defaults(
+        **{k: None for k, v in vars(parser.parse_args(["-"])).items() if v is False}
     )
     _add_engine_and_output(parser)
 
@@ -103,9 +107,10 @@ def _rules(options: argparse.Namespace) -> None:
     with showing_progress():
         baskets = read_baskets(options)
         rules = bk.mine_rules(baskets, **given(options, *RULE_OPTIONS))
+        rules = analysis.refine(rules, baskets, options)
         if measures:
             rules = rules.with_measures(*([] if measures == ["all"] else measures))
-    output.emit(rules.sort(options.sort) if options.sort else rules, options)
+    analysis.emit_rules(rules.sort(options.sort) if options.sort else rules, options)
 
 
 def _itemsets(options: argparse.Namespace) -> None:

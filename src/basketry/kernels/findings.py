@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from basketry.kernels.arrays import CountedSets, Int32s, Int64s, Rows, offsets_of, wide
-from basketry.kernels.jit import kernel, subroutine
+from basketry.kernels.jit import inlined, kernel
 from basketry.kernels.sorting import sorted_rows
 from basketry.kernels.threads import parallel_map
+from basketry.kernels.vectors import CODES_PER_STEP, copy_codes, insert_code
 
 RECORD_HEADER = 3
 #: Sizes saturate here, far beyond any memory.
@@ -29,7 +30,7 @@ class Batch(NamedTuple):
     codes: int
 
 
-@subroutine
+@inlined
 def record_finding(
     path: Int32s, optional: int, count: int, sizes: tuple[int, int], place: Any, findings: Int32s
 ) -> None:
@@ -87,11 +88,13 @@ class Findings:
 
         def expand_batch(index: int) -> None:
             start, stop = first_set[index : index + 2]
-            output = _Output(offsets[start + 1 : stop + 1], counts[start:stop], codes)
+            output = _Output(
+                offsets[start + 1 : stop + 1], counts[start:stop], codes[: first_code[index + 1]]
+            )
             records, path = self.batches[index].records, np.empty(self.longest_path, np.int32)
             if self.has_options:
-                depth = min(self.longest_path, self.sizes[1]) + 2
-                ladder = np.empty((depth, depth), np.int32)
+                depth = min(self.longest_path, self.sizes[1], self.sizes[0] + 41) + 2  # or too many
+                ladder = np.full((depth, depth + CODES_PER_STEP), np.iinfo(np.int32).max, np.int32)
                 work = _Work(path, np.empty_like(path), np.empty(depth, np.int64), ladder)
                 _expand_options(records, self.sizes, work, first_code[index], output)
             else:
@@ -134,7 +137,7 @@ def _expand_options(
     records: Int32s, sizes: tuple[int, int], work: _Work, end: int, output: _Output
 ) -> None:
     fixed_before, options, next_option, ladder = work
-    fixed_before[0] = 0
+    fixed_before[0], rung = 0, ladder.shape[1]
     at = itemset = 0
     while at < len(records):
         length, added, count = wide(records[at]), records[at + 1], records[at + 2]
@@ -143,7 +146,7 @@ def _expand_options(
             if item < 0:
                 options[length - fixed] = ~item
             else:
-                _climb(ladder, fixed, item)
+                insert_code(ladder, fixed * rung, (fixed + 1) * rung, fixed + 1, item)
                 fixed += 1
             length += 1
             fixed_before[length] = fixed
@@ -153,8 +156,11 @@ def _expand_options(
         next_option[size] = 0
         while True:  # visit each subset of the options
             if size >= sizes[0]:
-                for index in range(size):
-                    output.codes[end + index] = ladder[size, index]
+                if end + size + CODES_PER_STEP < len(output.codes):
+                    copy_codes(ladder, size * rung, output.codes, end, size)
+                else:  # what lies beyond is another thread's
+                    for index in range(size):
+                        output.codes[end + index] = ladder[size, index]
                 end += size
                 output.ends[itemset], output.counts[itemset] = end, count
                 itemset += 1
@@ -164,17 +170,9 @@ def _expand_options(
                 size -= 1
             if size < fixed:
                 break
-            _climb(ladder, size, options[next_option[size]])
+            insert_code(
+                ladder, size * rung, (size + 1) * rung, size + 1, options[next_option[size]]
+            )
             next_option[size] += 1
             next_option[size + 1] = next_option[size]
             size += 1
-
-
-@subroutine
-def _climb(ladder: Int32s, size: int, item: Any) -> None:
-    """Make the next row of the ladder from row `size` and `item`."""
-    below = np.int32(-1)
-    for index in range(size):
-        ladder[size + 1, index] = min(max(below, item), ladder[size, index])
-        below = ladder[size, index]
-    ladder[size + 1, size] = max(below, item)

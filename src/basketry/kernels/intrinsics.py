@@ -5,12 +5,19 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 
 def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
     """Numba's `intrinsic`, with a type."""
     return cast(Callable[..., Any], intrinsic(typer))
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call to one of LLVM's own intrinsics."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
 @instruction
@@ -65,3 +72,16 @@ def is_raised(_typing: Any, flag: Any) -> Any:
         return builder.icmp_signed("!=", value, value.type(0))
 
     return types.boolean(flag), generate
+
+
+@instruction
+def prefetch(_typing: Any, array: Any, position: Any) -> Any:
+    """Start to load the memory at a flat position of `array`, which may be past its end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        for_reading_soon = [ir.Constant(ir.IntType(32), flag) for flag in (0, 3, 1)]
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, *for_reading_soon)
+
+    return types.void(array, types.int64), generate

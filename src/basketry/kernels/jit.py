@@ -36,7 +36,16 @@ def gil_kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a helper that only kernels call. It is cached as part of its callers."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_NO_ALLOCATION}
+    return _helper(function)
+
+
+def inlined(function: Function) -> Function:
+    """A `subroutine` for hot loops, where passing its arrays would cost more than its work."""
+    return _helper(function, forceinline=True)
+
+
+def _helper(function: Function, **options: bool) -> Function:
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_NO_ALLOCATION}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 

@@ -192,7 +192,7 @@ def _count_pairs(
     for rarer in range(span[0], span[1]):
         column = root.columns[rarer]
         occurrences = root.occurrences[column.start : column.stop]
-        frequent, _ = count_in_rows(root.cells, occurrences, column.count, min_count, scratch)
+        frequent, _ = count_in_rows(root.cells, occurrences, rarer, min_count, scratch)
         for index in range(frequent):
             pairs[found, 0], pairs[found, 1] = rarer, scratch.frequent[index]
             counts[found] = scratch.frequent_counts[index]

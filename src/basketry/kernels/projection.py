@@ -17,13 +17,15 @@ import numpy as np
 
 from basketry.kernels.arrays import Int64s, Records, UInt32s, Words, record_type, wide
 from basketry.kernels.hashing import scramble
-from basketry.kernels.jit import kernel, subroutine
+from basketry.kernels.intrinsics import prefetch, trailing_zeros
+from basketry.kernels.jit import inlined, kernel, subroutine
 from basketry.kernels.sorting import empty_bitmap, sort_codes
-from basketry.kernels.vectors import WORDS_PER_STEP
+from basketry.kernels.vectors import CODES_PER_STEP, WORDS_PER_STEP, reaching
 
 COLUMN = record_type("item", "count", "start", "stop")
 HEADER = 2  # the cells before a row's columns
 MERGE_SLOTS = 1 << 15
+_ROWS_AHEAD = 12
 _WEIGHT_BITS = 32
 _FEWEST_ROWS_TO_MERGE = 128
 
@@ -40,7 +42,7 @@ class Shape(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working space."""
 
-    tally: Int64s  # per column; the last entry is the floor, below which a tally counts as zero
+    tally: UInt32s  # per column
     unsorted: UInt32s
     frequent: UInt32s  # the columns that a count found frequent
     frequent_counts: Int64s
@@ -53,7 +55,7 @@ class Scratch(NamedTuple):
 def new_scratch(width: int) -> Scratch:
     """Working space for databases of up to `width` columns."""
     return Scratch(
-        tally=np.zeros(width + 1, np.int64),
+        tally=np.zeros(width + CODES_PER_STEP, np.uint32),
         unsorted=np.empty(width + 1, np.uint32),
         frequent=np.empty(width + 1, np.uint32),
         frequent_counts=np.empty(width + 1, np.int64),
@@ -72,30 +74,45 @@ def target_for(column: int) -> int:
 
 @subroutine
 def count_in_rows(
-    cells: UInt32s, occurrences: UInt32s, support: int, min_count: int, scratch: Scratch
+    cells: UInt32s, occurrences: UInt32s, width: int, min_count: int, scratch: Scratch
 ) -> tuple[int, int]:
-    """Count the columns in some rows, whose weights sum to at most `support`.
+    """Count the columns, all below `width`, in some rows. List the frequent ones in `scratch`.
 
-    Lists the frequent ones in `scratch`, ascending. Gives their number, and the cells visited.
+    Gives their number, and that of the cells visited. The tallies are zero before and after.
     """
-    tally, unsorted = scratch.tally, scratch.unsorted
-    floor = tally[-1]  # raising the floor afterwards clears every tally at once
-    needed = floor + min_count
-    found = visited = 0
+    tally, frequent = scratch.tally, scratch.frequent
+    found = visited = wide(0)
     for index in range(len(occurrences)):
+        prefetch(cells, occurrences[min(index + _ROWS_AHEAD, len(occurrences) - 1), 0])
         row, length = wide(occurrences[index, 0]), wide(occurrences[index, 1])
-        weight = wide(cells[row])
+        weight = cells[row]
         visited += length
         for position in range(row + HEADER, row + HEADER + length):
-            column = cells[position]
-            before = max(tally[column], floor)
-            tally[column] = before + weight
-            unsorted[np.uint32(found)] = column
-            found += wide(np.uint64(needed - 1 - before) < np.uint64(weight))  # newly frequent
-    sort_codes(unsorted[:found], scratch.frequent[:found], scratch.bitmap)
+            tally[cells[position]] += weight
+
+    if width < 32 * visited:
+        for start in range(0, width, CODES_PER_STEP):
+            reached = reaching(tally, start, min_count)
+            while reached:
+                column = start + trailing_zeros(reached)
+                frequent[found], scratch.frequent_counts[found] = column, tally[column]
+                found, reached = found + 1, reached & (reached - np.uint64(1))
+        for column in range(width):
+            tally[column] = 0
+        return found, visited
+
+    for index in range(len(occurrences)):  # few of the tallies were touched: visit just those
+        row, length = wide(occurrences[index, 0]), wide(occurrences[index, 1])
+        for position in range(row + HEADER, row + HEADER + length):
+            column = wide(cells[position])
+            if tally[column] >= min_count:
+                scratch.unsorted[found], scratch.targets[column] = column, tally[column]
+                found += 1
+            tally[column] = 0
+    sort_codes(scratch.unsorted[:found], frequent[:found], scratch.bitmap)
     for index in range(found):
-        scratch.frequent_counts[index] = tally[scratch.frequent[index]] - floor
-    tally[-1] = floor + support
+        scratch.frequent_counts[index] = scratch.targets[frequent[index]]
+        scratch.targets[frequent[index]] = 0
     return found, visited
 
 
@@ -110,7 +127,7 @@ def clear_slots(merge_slots: UInt32s, row_count: int) -> int:
     return size
 
 
-@subroutine
+@inlined
 def merge_row(cells: UInt32s, row: int, row_hash: int, slots: UInt32s) -> bool:
     """Add the row at `row` to an equal earlier one, if its slot remembers one.
 
@@ -218,4 +235,5 @@ def prefers_bitsets(shape: Shape, width: int) -> bool:
     steps = 1 + shape.rows // (64 * WORDS_PER_STEP)
     if steps > 4 and shape.merged > shape.rows:
         return False  # rows that merged this well will do so again, and bitsets never shrink
-    return 0.5 * width * width * (2 + steps) < 2.0 * shape.pairs + 12.0 * shape.cells
+    # Both sides are in measured units of about half a nanosecond.
+    return 0.5 * width * width * (3 + steps) < 2.0 * shape.pairs + 12.0 * shape.cells

@@ -12,10 +12,11 @@ import numpy as np
 
 from basketry.kernels.arrays import Bools, CountedSets, Int32s, Int64s, Rows, Words, take_rows, wide
 from basketry.kernels.intrinsics import is_raised, product_at_least
-from basketry.kernels.jit import kernel, subroutine
+from basketry.kernels.jit import inlined, kernel
 from basketry.kernels.set_index import (
     ABSENT,
     build_index,
+    expect,
     find,
     find_all,
     fingerprint_of,
@@ -56,6 +57,7 @@ class _Work(NamedTuple):
     movable: Int64s  # the places of the items that may be on either side
     picks: Int64s  # the indices in `movable` of those that are moved, ascending
     cursors: Int64s  # per kind of split: the splits, antecedent codes and consequent codes so far
+    fruitful: Bools  # per itemset: whether measuring found any split to write
     stop: Int64s
 
 
@@ -104,6 +106,7 @@ class _Walker:
     def __init__(self, itemsets: CountedSets, slots: Words, goal: RuleGoal, threads: int) -> None:
         self._itemsets, self._slots, self._goal, self._threads = itemsets, slots, goal, threads
         self._blocks = balanced_spans(itemsets.rows.offsets, _CODES_PER_TASK)
+        self._fruitful = np.empty(len(itemsets.counts), np.bool_)
         self._stop = np.zeros(1, np.int64)
 
     def measure(self, limits: tuple[int, int]) -> Int64s:
@@ -149,7 +152,14 @@ class _Walker:
         longest = np.diff(itemsets.rows.offsets).max(initial=0)
         places = np.empty((2, longest), np.int64)
         own = cursors.copy()  # threads would slow each other by writing to neighbouring memory
-        work = _Work(np.empty(longest, np.bool_), places[0], places[1], own, self._stop)
+        work = _Work(
+            np.empty(longest, np.bool_),
+            places[0],
+            places[1],
+            own,
+            self._fruitful[start:stop],
+            self._stop,
+        )
         _walk_splits(itemsets, self._slots, self._goal, work, limits, wanted, output)
         cursors[:] = own
 
@@ -166,9 +176,12 @@ def _walk_splits(
 ) -> None:
     """Advance the cursors for every split, and write those of the `wanted` kind."""
     (offsets, codes), total = itemsets.rows, goal.basket_count
-    moved, movable, picks, cursors, stop = work
+    moved, movable, picks, cursors, _, stop = work
     for index in range(len(itemsets.counts)):
         items, count = codes[offsets[index] : offsets[index + 1]], itemsets.counts[index]
+        if wanted != _NEITHER and not work.fruitful[index]:
+            continue
+        work.fruitful[index] = False
         if not product_at_least(total, goal.min_lift[1], goal.min_lift[0], count):
             continue  # no split can have a lift above total / count
         most = min(goal.max_consequent, len(items) - 1)
@@ -186,6 +199,8 @@ def _walk_splits(
             continue
 
         whole, depth, pick = fingerprint_of(items), 0, 0
+        for choice in range(choices):
+            expect(slots, minus(minus(whole, consequent), key_of(wide(items[movable[choice]]))))
         while True:
             if size > 0:
                 left = find(slots, minus(whole, consequent))
@@ -198,7 +213,7 @@ def _walk_splits(
                     if kind == _UNDECIDED or product_at_least(
                         count * total, goal.min_lift[1], goal.min_lift[0], left * right
                     ):
-                        cursor = cursors[kind]
+                        cursor, work.fruitful[index] = cursors[kind], True
                         if kind == wanted:
                             _write(items, moved, (count, left, right), cursor, output)
                         cursor[0] += 1
@@ -221,7 +236,7 @@ def _walk_splits(
             depth, size, pick = depth + 1, size + 1, pick + 1
 
 
-@subroutine
+@inlined
 def _write(
     items: Int32s, moved: Bools, counts: tuple[int, int, int], cursor: Int64s, output: Splits
 ) -> None:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from basketry.kernels.arrays import Bools, Int32s, Records, UInt32s, Words, record_type, wide
 from basketry.kernels.database import Database
 from basketry.kernels.findings import RECORD_HEADER, record_finding
-from basketry.kernels.jit import kernel, subroutine
+from basketry.kernels.jit import inlined, kernel, subroutine
 from basketry.kernels.projection import (
     HEADER,
     Scratch,
@@ -105,8 +105,9 @@ def advance(
             if frame.bitset_length:
                 frequent = _count_in_bitsets(goal, frame, stack.columns, stack.words, scratch)
             else:
+                width = frame.cursor if goal.kind == ALL else frame.width
                 frequent, visited = count_in_rows(
-                    cells, occurrences, chosen.count, goal.min_count, scratch
+                    cells, occurrences, width, goal.min_count, scratch
                 )
         place.work += 20 + 3 * visited + frame.cursor * frame.bitset_length // WORDS_PER_STEP
 
@@ -134,23 +135,41 @@ def _has_room(goal: Goal, frame: Any, further_items: int) -> bool:
     return bool(frame.path_length - frame.optional + further_items <= goal.max_size)
 
 
-@subroutine
+@inlined
 def _count_in_bitsets(
     goal: Goal, frame: Any, columns: Records, words: Words, scratch: Scratch
 ) -> int:
-    """List the columns that are frequent with the chosen one, and keep their intersections."""
+    """List the columns that are frequent with the chosen one, and keep their intersections.
+
+    The list ends early at a witness that settles the child's fate.
+    """
     columns = columns[frame.columns_at :]
-    chosen, length, shifts = columns[frame.cursor].start, frame.bitset_length, frame.shifts_at
+    chosen, length, shifts = columns[frame.cursor], frame.bitset_length, frame.shifts_at
     found, target = 0, frame.words_end
-    for other in range(frame.cursor if goal.kind == ALL else frame.width):
-        count = intersect(words, chosen, columns[other].start, target, shifts, length)
+    for other in range(frame.cursor):
+        count = intersect(words, chosen.start, columns[other].start, target, shifts, length)
         scratch.frequent[found], scratch.frequent_counts[found] = other, count
         is_frequent = count >= goal.min_count
         found, target = found + is_frequent, target + is_frequent * length
+    is_leaf = found == 0
+    for other in range(frame.cursor + 1, 0 if goal.kind == ALL else frame.width):
+        bitset = columns[other].start
+        if is_leaf and goal.kind == CLOSED and length > WORDS_PER_STEP:
+            word = 0  # all that matters is whether it has every row, and mostly one word says no
+            while word < length and not words[chosen.start + word] & ~words[bitset + word]:
+                word += 1
+            if word < length:
+                continue
+        count = intersect(words, chosen.start, bitset, target, shifts, length)
+        scratch.frequent[found], scratch.frequent_counts[found] = other, count
+        is_frequent = count >= goal.min_count
+        found, target = found + is_frequent, target + is_frequent * length
+        if count == chosen.count or (is_leaf and is_frequent and goal.kind == MAXIMAL):
+            break
     return found
 
 
-@subroutine
+@inlined
 def _open_child(
     goal: Goal,
     frame: Any,
@@ -244,7 +263,7 @@ def _project(
     return _GO_ON
 
 
-@subroutine
+@inlined
 def _order_candidates(goal: Goal, frame: Any, columns: Records, words: Words) -> None:
     """Put the commonest candidates first, which keeps subproblems small, and look ahead."""
     columns = columns[frame.columns_at : frame.columns_at + frame.candidates]

@@ -12,21 +12,24 @@ import numpy as np
 
 from basketry.kernels.arrays import CountedSets, Int32s, Int64s, Rows, Words, wide
 from basketry.kernels.hashing import scramble
-from basketry.kernels.jit import kernel, subroutine
+from basketry.kernels.intrinsics import prefetch
+from basketry.kernels.jit import inlined, kernel, subroutine
 from basketry.kernels.threads import parallel_map, spans
 
 #: The low half of the second word is zero, which in a slot leaves room for the value plus one.
 Fingerprint: TypeAlias = tuple[np.uint64, np.uint64]
 ABSENT = -1
 _SETS_PER_CALL = 1 << 18
+_SETS_AHEAD = 16
 
 
 def build_index(parts: Sequence[CountedSets]) -> Words:
     """The slots of a table that gives each set's count. Of equal sets, the first one stays."""
-    slots = np.zeros((2 * sum(len(part.counts) for part in parts) + 1, 2), np.uint64)
+    slots = np.zeros((3 * sum(len(part.counts) for part in parts) + 1, 2), np.uint64)
+    recent = np.empty((_SETS_AHEAD, 2), np.uint64)
     for (offsets, codes), values in parts:
         for start, stop in spans(len(values), _SETS_PER_CALL):
-            _insert_all(slots, Rows(offsets[start : stop + 1], codes), values[start:stop])
+            _insert_all(slots, Rows(offsets[start : stop + 1], codes), values[start:stop], recent)
     return slots
 
 
@@ -66,9 +69,20 @@ def fingerprint_of(items: Int32s) -> Fingerprint:
 
 
 @subroutine
+def _home_of(slots: Words, fingerprint: Fingerprint) -> int:
+    return wide((fingerprint[0] >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32))
+
+
+@subroutine
+def expect(slots: Words, fingerprint: Fingerprint) -> None:
+    """Start to fetch what finding this set will read."""
+    prefetch(slots, 2 * _home_of(slots, fingerprint))
+
+
+@inlined
 def _slot_of(slots: Words, fingerprint: Fingerprint) -> int:
     """The slot that holds the fingerprint, or the empty one where it belongs."""
-    slot = wide((fingerprint[0] >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32))
+    slot = _home_of(slots, fingerprint)
     while slots[slot, 1] and (
         slots[slot, 0] != fingerprint[0] or (slots[slot, 1] ^ fingerprint[1]) >> np.uint64(32)
     ):
@@ -76,20 +90,26 @@ def _slot_of(slots: Words, fingerprint: Fingerprint) -> int:
     return slot
 
 
-@subroutine
+@inlined
 def find(slots: Words, fingerprint: Fingerprint) -> int:
     """The value of one set, or `ABSENT`."""
     return wide(np.uint32(slots[_slot_of(slots, fingerprint), 1])) - 1
 
 
 @kernel
-def _insert_all(slots: Words, sets: Rows, values: Int64s) -> None:
-    for index in range(len(values)):
-        fingerprint = fingerprint_of(sets.codes[sets.offsets[index] : sets.offsets[index + 1]])
-        slot = _slot_of(slots, fingerprint)
-        if not slots[slot, 1]:
-            slots[slot, 0] = fingerprint[0]
-            slots[slot, 1] = fingerprint[1] | np.uint64(values[index] + 1)
+def _insert_all(slots: Words, sets: Rows, values: Int64s, recent: Words) -> None:
+    """Each fingerprint waits in `recent` while its slot is fetched from memory."""
+    for index in range(len(values) + _SETS_AHEAD):
+        turn = index % _SETS_AHEAD
+        if index >= _SETS_AHEAD:
+            slot = _slot_of(slots, (recent[turn, 0], recent[turn, 1]))
+            if not slots[slot, 1]:
+                slots[slot, 0] = recent[turn, 0]
+                slots[slot, 1] = recent[turn, 1] | np.uint64(values[index - _SETS_AHEAD] + 1)
+        if index < len(values):
+            fingerprint = fingerprint_of(sets.codes[sets.offsets[index] : sets.offsets[index + 1]])
+            recent[turn, 0], recent[turn, 1] = fingerprint
+            expect(slots, fingerprint)
 
 
 @kernel
