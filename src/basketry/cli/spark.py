@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -44,6 +45,8 @@ def add_spark(parser: argparse.ArgumentParser) -> None:
 
 def run_on_spark(options: argparse.Namespace, noun: str) -> None:
     """Mine each "itemset" or "rule" on Spark, and write them as Parquet."""
+    # Only Arrow passes between Spark and basketry, so the version of pandas does not matter.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     from basketry import spark as distributed
     from basketry.core.display import counted
     from basketry.reading.options import Options

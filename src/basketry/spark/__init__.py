@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from basketry.errors import missing_extra
 
-if find_spec("pyspark") is None:
+if not (find_spec("pyspark") and find_spec("pandas")):  # mapInArrow insists on pandas
     raise missing_extra("spark", "Running on Spark")
 
 from basketry.spark.mining import mine_itemsets, mine_rules

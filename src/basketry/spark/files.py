@@ -1,4 +1,4 @@
-"""Open Parquet or CSV files on Spark. It splits CSV into lines, and the local reader parses those."""
+"""Open Parquet or CSV on Spark. Spark splits CSV into lines, and the local reader parses them."""
 
 import io
 import re

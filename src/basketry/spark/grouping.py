@@ -47,7 +47,7 @@ def choose_columns(table: Table, options: Options) -> tuple[layouts.Plan, list[i
 class Grouped(NamedTuple):
     """A row per basket: arrays of `items` and perhaps their `quantities`, and a struct `key`.
 
-    The key has the basket columns or, where a row was a basket already, all the columns.
+    The key has the basket columns or, where a row was a basket already, the row itself.
     """
 
     frame: DataFrame
@@ -72,12 +72,12 @@ def group_lines(df: DataFrame, options: Options) -> Grouped:
         amount = None
     items = functions.col(_at(item)).cast(_checked_type(df.schema[item].dataType, names[item]))
 
-    parsed = key if amount is None else [*key, amount]
+    used, parsed = list(range(len(names))), key if amount is None else [*key, amount]
     if filtered_by or any(isinstance(df.schema[p].dataType, types.StringType) for p in parsed):
-        used = sorted({item, *parsed, *filtered_by}) if key else list(range(len(names)))
+        used = sorted({item, *parsed, *filtered_by})
         df = _cleaned(df.select(*map(_at, used)), [names[p] for p in used], options, key, amount)
 
-    carried = (functions.col(_at(p)).alias(names[p]) for p in key or range(len(names)))
+    carried = (functions.col(_at(p)).alias(names[p]) for p in key or used)
     keys = functions.struct(*carried).alias("key")
     if not key:
         return Grouped(df.select(keys, items.alias("items")), is_long=False)

@@ -1,6 +1,7 @@
 """Run work on Spark, and bring a task's results and errors back in the caller's terms."""
 
 import re
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, functions
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -69,6 +70,8 @@ def task_errors() -> Iterator[None]:
 
 def persisted(frame: DataFrame) -> DataFrame:
     """`frame`, to be kept on the executors' disks once it has been computed."""
+    # Spark would reuse what it kept for an equal plan, even if the files have changed since.
+    frame = frame.where(functions.lit(uuid.uuid4().hex).isNotNull())
     # By default a kept frame has all of its last shuffle's 200 partitions, however small it is.
     settings = frame.sparkSession.conf
     before = str(settings.get(_MERGE_SMALL_PARTITIONS))

@@ -1,4 +1,4 @@
-"""How sets of items travel between tasks: many to a row, as bytes, so that the JVM only moves them."""
+"""How sets travel between tasks: many to a row, as bytes, so that the JVM only moves them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple

@@ -73,7 +73,7 @@ def make_plan(census: Census, kept: Bools, min_count: int, cores: int) -> Plan:
 def _cut(loads: Floats, lines_so_far: Int64s, fewest: int) -> Int64s:
     """Where groups start, so that there are about `fewest` or more, and each fits a task."""
     before = np.concatenate([[0], np.cumsum(loads)])
-    # A group gets a basket once, so however many items it has, it gets no more lines than there are.
+    # A group gets each basket once, so it never gets more than all the lines up to its last rank.
     always_fits = int(np.searchsorted(lines_so_far, CODES_PER_GROUP, "right"))
 
     def stop_within(start: int, load: float) -> int:

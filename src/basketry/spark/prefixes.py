@@ -18,10 +18,10 @@ from basketry.spark.plan import CODES_PER_GROUP, Plan
 
 def send_prefixes(blocks: DataFrame, plan: Plan) -> DataFrame:
     """Parcels of prefixes as ranks, each counted by the number of baskets that it stands for."""
-    return send(blocks.select("items", "sets"), partial(_prefixes, plan), plan.group_count)
+    return send(blocks.select("items", "sets"), partial(cut_prefixes, plan), plan.group_count)
 
 
-def _prefixes(plan: Plan, batches: Batches) -> Iterator[Parcel]:
+def cut_prefixes(plan: Plan, batches: Batches) -> Iterator[Parcel]:
     by_rank, group_at_rank = plan.vocabulary.names[plan.ranked].to_arrow(), plan.group_at_rank
     for batch in batches:
         for items, data in zip(*batch.columns, strict=True):

@@ -1,4 +1,4 @@
-"""Write a result as a folder of Parquet files, so that a failure leaves whatever was there before."""
+"""Write a folder of Parquet files, so that a failure leaves whatever was there before."""
 
 import re
 import shutil

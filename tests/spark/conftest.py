@@ -1,0 +1,26 @@
+import polars as pl
+import pytest
+
+from basketry.example import write_shop
+from tests.spark.session import require_spark, start
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """One session for all, with two cores and two tries at each task."""
+    require_spark()
+    session = start("local[2,2]")
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def shop_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "shop.csv"
+    write_shop(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def shop(shop_file):
+    return pl.read_csv(shop_file, try_parse_dates=True)
