@@ -15,7 +15,7 @@ def test_summary():
     assert "In most baskets: post" in repr(summary)
     itemsets = [{*each} for size in (1, 2, 3) for each in combinations(BASKETS[0], size)]
     counts = [sum(each <= {*basket} for basket in BASKETS) for each in itemsets]
-    assert summary.ladder["min_count"].to_list() == [9, 7, 5, 3, 2, 1]
+    assert summary.ladder["min_count"].to_list() == [9, 8, 7, 5, 3, 2, 1]
     for _, least, found in summary.ladder.rows():
         assert found == sum(count >= least for count in counts)
 

@@ -33,7 +33,7 @@ def counts(baskets):
         pd.Series(BASKETS),
         pl.Series(BASKETS),
         pa.array(BASKETS),
-        pd.DataFrame(BASKETS),
+        pd.DataFrame([["a", "b"], [None, None], ["b", "c"], ["b", None]]),
         pd.DataFrame({"who": list("wxyz"), "bought": BASKETS}),
         pl.DataFrame({"who": list("wxyz"), "bought": BASKETS}),
         pl.DataFrame({"items": ["a, b", None, "b,c", "b"]}),

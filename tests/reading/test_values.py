@@ -188,3 +188,8 @@ def test_a_bad_condition_gets_a_message(where, cause, saved):
 def test_a_value_in_another_case_is_pointed_out(saved, notes):
     assert bk.read(table(saved, "town", ["Rye", "RYE"]), where="town = 'Rye'").items == ["0"]
     assert "has RYE" in notes.text
+
+
+@pytest.mark.parametrize("cells", [["45-67-89", "45-67-90"], ["Shop number 12", "Shop number 13"]])
+def test_codes_in_three_parts_are_not_dates(cells, saved):
+    assert bk.read(table(saved, "code", cells), where=f"code = '{cells[1]}'").items == ["1"]

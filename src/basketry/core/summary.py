@@ -15,7 +15,7 @@ from basketry.kernels.depth_first import count_itemsets
 if TYPE_CHECKING:
     from basketry.core.baskets import Baskets
 
-_PERCENTS = ("90", "70", "50", "30", "20", "10", "5", "2", "1", "0.5", "0.2", "0.1", "0.05", "0.01")
+_PERCENTS = (90, 80, 70, 50, 30, 20, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01)
 _MOST_ITEMSETS = 1_000_000
 _LADDER_SECONDS = 2  # no rung starts later than this
 _SHOWN = 10
@@ -102,7 +102,7 @@ def _ladder(baskets: "Baskets") -> tuple[list[tuple[float, int, int]], str]:
     rungs: list[tuple[float, int, int]] = []
     deadline, above = math.inf, int(baskets.item_counts.max(initial=0)) + 1
     for percent in _PERCENTS:
-        support = Fraction(percent) / 100
+        support = Fraction(str(percent)) / 100
         least = math.ceil(support * len(baskets))
         if not 0 < least < above:
             continue

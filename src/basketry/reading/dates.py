@@ -7,7 +7,8 @@ from basketry.reading.column import Column
 
 _MOMENT = pl.Datetime("us")
 _ISO_BY_LENGTH = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
-DAY = r"(?:\d{1,4}|[A-Za-z]{3,9})[-/., ]+(?:\d{1,2}|[A-Za-z]{3,9})[-/., ]+\d{1,4}"
+_MONTH = "(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
+DAY = rf"(?:\d{{1,4}}|{_MONTH})[-/., ]+(?:\d{{1,2}}|{_MONTH})[-/., ]+\d{{1,4}}"
 _STAMP = (
     rf"^(?:[A-Za-z]+, )?(?<day>{DAY})(?:[T ,]+(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)"
     r"(?::(?<second>[0-5]\d(?:\.\d+)?))? ?(?<half>[AaPp][Mm])?"
@@ -34,6 +35,17 @@ def parse_dates(column: Column, order: str | None) -> pl.Series:
         return _from_numbers(numbers)
     parts = texts.str.extract_groups(_STAMP).struct.unnest()
     return _days(column, parts["day"], order).cast(_MOMENT) + _clock(parts)
+
+
+def is_dated(column: Column) -> bool:
+    """Whether the column has dates, as a type or written out, rather than codes like 45-67-89."""
+    if column.values.dtype in (pl.Date, pl.Datetime):
+        return True
+    texts = column.known_texts.drop_nulls().head(100)
+    if not texts.str.contains(DAY).any():
+        return False
+    parsed = (parse_dates(Column.of(texts), order) for order in ("dmy", "mdy", "ymd"))
+    return any(2 * moments.count() > len(texts) for moments in parsed)
 
 
 def _from_numbers(numbers: pl.Series) -> pl.Series:

@@ -95,10 +95,11 @@ def read(
     if isinstance(source, Baskets):
         baskets = _read_again(source, options, labels, exclude)
     else:
-        lines = _lines_of(source, options)
+        opened = _opened(source, options)
+        lines = lines_of_table(opened, options) if isinstance(opened, Table) else opened
         item_column = lines.origin.options.get("item")
         baskets = lines.to_baskets(_named(lines.recoding, labels, exclude, item_column))
-        if is_file(source) or item_column is not None or hasattr(source, "columns"):
+        if isinstance(opened, Table):
             _report(baskets)
     if group_items is None:
         return baskets
@@ -107,11 +108,9 @@ def read(
     return baskets.group_items(groups)
 
 
-def _lines_of(source: Any, options: Options) -> Lines:
+def _opened(source: Any, options: Options) -> Table | Lines:
     opened = open_file(source, options) if is_file(source) else source
-    if not isinstance(opened, Table):
-        opened = open_memory(opened, options)
-    return lines_of_table(opened, options) if isinstance(opened, Table) else opened
+    return opened if isinstance(opened, Table) else open_memory(opened, options)
 
 
 def _named(recoding: Recoding, labels: Any, exclude: Any, item_column: Any) -> Recoding:

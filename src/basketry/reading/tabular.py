@@ -41,6 +41,8 @@ class _Reading:
         self.plan = plan = make_plan(table, options, filtered_by)
         if not plan.items:
             raise table.confusion("No column is left to give the items.", "Check `layout=`.")
+        if plan.layout != "long" and {"quantity", "price"} & {*plan.details}:
+            raise BasketryError("`quantity=` and `price=` need `layout='long'`: an item a row.")
         self.found: dict[str, Any] = {}
         item_cells = self._load([*plan.basket, *plan.details.values(), *filtered_by])
         passes = condition.passes(self.columns) if condition else None

@@ -16,7 +16,7 @@ from basketry.core.vocabulary import clean_text
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Bools
 from basketry.reading.column import Column
-from basketry.reading.dates import DAY, parse_dates
+from basketry.reading.dates import DAY, is_dated, parse_dates
 from basketry.reading.headers import NO, YES
 from basketry.reading.numbers import require_numbers, unreadable
 from basketry.reading.options import Options, log
@@ -148,7 +148,7 @@ class Condition:
             return numbers.cast(pl.Float64).set(bad, np.nan)
         if "number" in kinds or around & {*"+*/%"}:
             require_numbers(column, numbers, None, "To compare text, put the value in 'quotes'.")
-        return self._dates(column) if _is_dated(column) else column.texts
+        return self._dates(column) if is_dated(column) else column.texts
 
     def _for_text(
         self, column: Column, operator: str, literals: list[int], sql: list[str]
@@ -156,7 +156,7 @@ class Condition:
         texts = [sql[index][1:-1].replace("''", "'") for index in literals]
         like_dates = all(re.match(DAY, text) for text in texts)
         numeric = column.texts.cast(pl.Float64, strict=False).is_not_null().any()
-        if _is_dated(column) or (like_dates and (numeric or operator in _ORDERINGS)):
+        if is_dated(column) or (like_dates and (numeric or operator in _ORDERINGS)):
             for index, text in zip(literals, texts, strict=True):
                 sql[index] = self._date_literal(text)
             by_day = not any(":" in text for text in texts)
@@ -190,15 +190,6 @@ def _truths(column: Column) -> pl.Series:
     words = column.texts.str.to_lowercase()
     column.refuse(~words.is_in([*YES, *NO]), None, "is not true or false. Compare it with a value.")
     return words.is_in([*YES])
-
-
-def _is_dated(column: Column) -> bool:
-    if column.values.dtype in (pl.Date, pl.Datetime):
-        return True
-    dated = (
-        column.known_texts.drop_nulls().head(100).str.contains(rf"^(\w+, )?{DAY}($|[T ,]+\d\d?:)")
-    )
-    return 2 * dated.sum() > len(dated)
 
 
 def _point_out_near_misses(column: Column, wanted: list[str]) -> None:
