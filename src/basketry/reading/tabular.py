@@ -114,7 +114,7 @@ class _Reading:
         kept_rows = np.flatnonzero(self.kept)
         present = np.bincount(basket_of_row[kept_rows]) > 0
         basket_of_row = np.append(offsets_of(present), 0)[np.minimum(basket_of_row, len(present))]
-        lines, rows = self._gather(basket_of_row, int(present.sum()))
+        lines, rows = self._gather(self.kept, basket_of_row, int(present.sum()))
         spend, times = self._spend(rows, quantity), self._times(rows, quantity)
         customers, keys = self._customers(basket_of_row, lines), self._keys(basket_of_row, lines)
         return Lines(
@@ -138,11 +138,13 @@ class _Reading:
             first, _ = factorize(pl.Series((first.astype(np.int64) << 32) + codes))
         return first
 
-    def _gather(self, basket_of_row: NDArray[Any], basket_count: int) -> tuple[Rows, NDArray[Any]]:
-        """The entries of the kept rows by basket, and the row that each is from."""
+    def _gather(
+        self, among: Bools, basket_of_row: NDArray[Any], basket_count: int
+    ) -> tuple[Rows, NDArray[Any]]:
+        """The entries of the rows marked in `among` by basket, and the row that each is from."""
         rows, codes = self.entries.rows, self.entries.codes
-        if not self.kept.all():
-            keep = self.kept[rows]
+        if not among.all():
+            keep = among[rows]
             rows, codes = rows[keep], codes[keep]
         offsets, order = by_basket(basket_of_row[rows], basket_count)
         return Rows(offsets, plain(codes[order], np.int32)), rows[order]
@@ -168,12 +170,14 @@ class _Reading:
 
     def _net(self, basket_of_row: NDArray[Any], recoding: Recoding, quantity: Floats) -> None:
         """Leave out each basket's lines of an item unless their quantities add up to a purchase."""
-        if not (self.kept & (quantity <= 0)).any():
+        with_returns = basket_of_row[self.kept & (quantity <= 0)]
+        if len(with_returns) == 0:
             return
-        lines, rows = self._gather(basket_of_row, 0)
+        in_doubt = self.kept & np.isin(basket_of_row, with_returns, kind="table")
+        lines, rows = self._gather(in_doubt, basket_of_row, 0)
         merge, amounts = Merge(lines, recoding, tracked=True), quantity[rows]
         bought = merge.total(amounts - _ROUNDING * np.abs(amounts)) > 0
-        purchases = np.zeros(len(self.kept), bool)
+        purchases = ~in_doubt
         purchases[rows[np.append(bought, False)[merge.entries]]] = True
         self._keep(purchases, "returned, or with a net quantity of 0")
 
