@@ -42,6 +42,14 @@ def ease(gram, penalty):
     return weights
 
 
+def ease_as_published(gram, penalty):
+    """The same weights by the paper's own route, `numpy.linalg.inv`."""
+    precision = np.linalg.inv(gram + penalty * np.eye(len(gram), dtype=gram.dtype))
+    weights = precision / -precision.diagonal()
+    np.fill_diagonal(weights, 0)
+    return weights
+
+
 def als(training, factors, regularization, alpha, **options):
     with threadpool_limits(1, "blas"):  # as implicit asks: it brings its own threads
         model = AlternatingLeastSquares(factors, regularization, alpha, random_state=0, **options)

@@ -36,9 +36,18 @@ REQUESTS = 3000
 def compare_fits(name, training):
     matrix = recommenders.matrix(training.sets, len(training.vocabulary))
     ours, model = best_time(lambda: bk.Recommender(**FIXED).fit(training), budget=4)
-    theirs, _ = best_time(lambda: recommenders.ease(recommenders.gram(matrix), 100), budget=4)
-    row = {"Set": name, "Items": matrix.shape[1], "Fit (s)": ours, "Dense EASE (s)": theirs}
-    return row | {"Speed-up": theirs / ours}, model
+    no_pairs, _ = best_time(lambda: bk.Recommender(**FIXED | {"pairs": 0}).fit(training))
+    published, _ = best_time(lambda: recommenders.ease_as_published(recommenders.gram(matrix), 100))
+    cholesky, _ = best_time(lambda: recommenders.ease(recommenders.gram(matrix), 100), budget=4)
+    return {
+        "Set": name,
+        "Items": matrix.shape[1],
+        "Fit (s)": ours,
+        "Without pairs (s)": no_pairs,
+        "EASE as published (s)": published,
+        "EASE by Cholesky (s)": cholesky,
+        "Speed-up on the quicker": min(published, cholesky) / ours,
+    }, model
 
 
 def compare_answers(name, training, quiz, model):
@@ -57,6 +66,7 @@ def compare_answers(name, training, quiz, model):
     single, singles = best_time(lambda: [model.recommend(each, K) for each in lists[:SINGLE_CALLS]])
     with threadpool_limits(1, "blas"):
         als_batch, als_found = best_time(lambda: recommenders.als_rankings(als, matrix, K))
+        als.num_threads = 1  # for one basket, more threads only slow it
         als_single, _ = best_time(
             lambda: [als.recommend(0, row, N=K, recalculate_user=True) for row in rows]
         )

@@ -35,7 +35,8 @@ def test_a_score_is_made_of_the_rules_that_fire(model, questions):
             weights = [rule.weight for rule in found.because]
             total = max(weights, default=0) if model.method == "confidence" else sum(weights)
             assert found.score == pytest.approx(total, abs=1e-12)
-            assert weights == sorted(weights, reverse=True)
+            order = [rule.weight if rule.antecedent else 0 for rule in found.because]
+            assert order == sorted(order, reverse=True)
             from_the_basket = sum(rule.weight for rule in found.because if rule.antecedent)
             assert found.popular == (from_the_basket <= 0)
 

@@ -35,5 +35,5 @@ def coverage_and_error(rankings: Int32s, item_count: int) -> tuple[float, float]
     placed = rankings >= 0
     uses = np.bincount(rankings[placed], minlength=item_count)
     lost_without = (placed & (uses[rankings] == 1)).sum(axis=1)
-    error = np.sqrt((len(rankings) - 1) * lost_without.var())
+    error = np.sqrt((len(rankings) - 1) * lost_without.var() + 1)  # never under one item
     return float(np.count_nonzero(uses) / item_count), float(error / item_count)

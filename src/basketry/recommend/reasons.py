@@ -1,5 +1,6 @@
 """Recommendations, and the rules behind them."""
 
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -7,8 +8,11 @@ import numpy as np
 
 from basketry.core import measures
 from basketry.core.record import Record
-from basketry.kernels.arrays import Int64s, entries_of
+from basketry.kernels.arrays import Records, entries_of
 from basketry.recommend.ranking import Ranker
+
+_FIELDS = ("item", "score", "popular", "because")
+_FIRED = np.dtype([("item", "i8"), ("rule", "i8"), ("antecedent", "i8"), ("weight", "f8")])
 
 
 class Reasons:
@@ -24,43 +28,49 @@ class Reasons:
     def by_item(self) -> dict[int, list[Record]]:
         """For the code of each recommended item, its heaviest rules, heaviest first."""
         table = self._ranker.table
-        items, rules, antecedents = self._fired_rules()
-        if table.additive:
-            weights = table.weights[rules].astype(np.float64)
-        else:
-            weights = table.counts[rules] / table.antecedent_counts[antecedents]
-        found = list(
-            zip(*(each.tolist() for each in (-weights, rules, antecedents, items)), strict=True)
-        )
-        found += [
-            (-weight, -1, -1, item)
-            for item in self._items
-            if (weight := float(table.baseline[item]))
-        ]
+        fired = self._heaviest(self._fired_rules())
         because: dict[int, list[Record]] = {item: [] for item in self._items}
-        kept, counts = [], []
-        for negated, rule, antecedent, item in sorted(found):
-            if len(because[item]) < self._most:
-                record, its_counts = self._describe(rule, antecedent, item)
-                because[item].append(record)
-                kept.append((record, -negated))
-                counts.append(its_counts)
-        columns = np.array(counts, np.int64).reshape(-1, 3).T
-        contingency = measures.Counts(columns[0], columns[1], columns[2], table.basket_count)
-        values = [measures.compute(name, contingency).tolist() for name in measures.STANDARD]
-        for (record, weight), *measured in zip(kept, *values, strict=True):
-            vars(record).update(zip(measures.STANDARD, measured, strict=True), weight=weight)
+        records, counts = [], []
+        for item, rule, antecedent, _ in fired.tolist():
+            record, its_counts = self._describe(rule, antecedent, item)
+            because[item].append(record)
+            records.append(record)
+            counts.append(its_counts)
+        both, left, right = np.array(counts, np.int64).reshape(-1, 3).T
+        contingency = measures.Counts(both, left, right, table.basket_count)
+        columns = {name: measures.compute(name, contingency) for name in measures.STANDARD}
+        for name, values in (*columns.items(), ("weight", fired["weight"])):
+            for record, value in zip(records, values.tolist(), strict=True):
+                setattr(record, name, value)
         return because
 
-    def _fired_rules(self) -> tuple[Any, Int64s, Any]:
-        """The item, number and antecedent of each fired rule that recommends one of the items."""
-        table, fired = self._ranker.table, self._ranker.fired(self._basket)
-        offsets, rules = entries_of(table.starts, fired)
+    def _fired_rules(self) -> Records:
+        """Each rule that fires and recommends one of the items."""
+        table, antecedents = self._ranker.table, self._ranker.fired(self._basket)
+        offsets, rules = entries_of(table.starts, antecedents)
         wanted = np.zeros(len(self._labels), np.bool_)
         wanted[self._items] = True
         hits = np.flatnonzero(wanted.take(table.consequents.take(rules)))
-        antecedents = fired[np.searchsorted(offsets, hits, "right") - 1]
-        return table.consequents[rules[hits]], rules[hits], antecedents
+        fired = np.empty(len(hits), _FIRED)
+        fired["rule"] = rules = rules[hits]
+        fired["item"] = table.consequents[rules]
+        fired["antecedent"] = antecedents[np.searchsorted(offsets, hits, "right") - 1]
+        if table.additive:
+            fired["weight"] = table.weights[rules]
+        else:
+            fired["weight"] = table.counts[rules] / table.antecedent_counts[fired["antecedent"]]
+        always = [(item, -1, -1, base) for item in self._items if (base := table.baseline[item])]
+        return np.append(fired, np.array(always, _FIRED))
+
+    def _heaviest(self, fired: Records) -> Records:
+        # Popularity says nothing about this basket, so it follows the rules in the item's favour.
+        precedence = np.where(fired["rule"] < 0, 0, fired["weight"])
+        order = np.lexsort((fired["rule"], -precedence, fired["item"]))
+        items = fired["item"][order]
+        chosen: Records = fired[
+            order[np.arange(len(items)) - items.searchsorted(items) < self._most]
+        ]
+        return chosen
 
     def _describe(self, rule: int, antecedent: int, item: int) -> tuple[Record, tuple[int, ...]]:
         """A rule's record so far, and its counts. Rule -1 is the one with no antecedent."""
@@ -84,7 +94,7 @@ class Reasons:
         return record, (count, left_count, right_count)
 
 
-class Recommendation:
+class Recommendation(Mapping[str, Any]):
     """An `item`, its `score`, whether it is there only for being `popular`, and `because`.
 
     As with other records, `found.item`, `found["item"]` and `dict(found)` all work.
@@ -104,16 +114,19 @@ class Recommendation:
         """The rules that contributed most, each with its counts, measures and `weight`."""
         return self._reasons.by_item[self._code]
 
-    def keys(self) -> tuple[str, ...]:
-        return ("item", "score", "popular", "because")
+    def __iter__(self) -> Iterator[str]:
+        return iter(_FIELDS)
+
+    def __len__(self) -> int:
+        return len(_FIELDS)
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self.keys():
+        if name not in _FIELDS:
             raise KeyError(name)
         return getattr(self, name)
 
     def __eq__(self, other: Any) -> bool:
-        return isinstance(other, Recommendation | Record) and dict(self) == dict(other)
+        return isinstance(other, Mapping | Record) and dict(self) == dict(other)
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in dict(self).items())

@@ -3,9 +3,9 @@
 import json
 import logging
 import socket
+from importlib.metadata import version
 from typing import Annotated, Any
 
-from basketry import __version__
 from basketry.errors import BasketryError, missing_extra
 from basketry.recommend.recommender import Recommender
 
@@ -67,7 +67,7 @@ class Refusal(BaseModel):
 
 def create_app(model: Recommender) -> FastAPI:
     """An ASGI application that answers from `model`."""
-    app = FastAPI(title="basketry", version=__version__, redoc_url=None)
+    app = FastAPI(title="basketry", version=version("basketry"), redoc_url=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     refusals: dict[int | str, dict[str, Any]] = {
         413: {"description": f"The body is over {MAX_BODY_BYTES:,} bytes."},
