@@ -1,6 +1,4 @@
-"""The scatter of rules, the matrix of pairs and the bars of item frequencies."""
-
-from itertools import chain
+"""The scatter of rules and the bars of item frequencies."""
 
 import numpy as np
 
@@ -9,25 +7,20 @@ from basketry.core.display import counted
 from basketry.core.rules import Rules
 from basketry.reporting import figures
 from basketry.reporting.figures import ACCENT, GRID, MUTED, WIDE, Chart, label_axis, margin
-from basketry.reporting.labels import fitted, hover_title, rule_hovers, share, side_name, widest
-from basketry.reporting.leading import Selection, sizes
-from basketry.reporting.placement import components
+from basketry.reporting.labels import fitted, hover_title, rule_hovers, share, widest
+from basketry.reporting.leading import Selection
 
-_COLOUR_BAR_HEIGHT = 70
 _ROW_HEIGHT = 32
-_BLANK = "#f5f6f7"
-_MATRIX_CONTENDERS = 2_000
-
-Side = tuple[int, ...]
 
 
 def scatter(selection: Selection, top: int = 1_000) -> Chart:
     """A dot for each of the `top` rules: support across, confidence up and lift as colour."""
-    rules, shown = selection.rules, selection.best(top)
+    rules, held = selection.rules, selection.simplest_first
+    shown = held.head(top) if top <= len(held) else rules.best(top)
     shown = shown.filter(shown.counts["count"] > 0)  # a recounted rule may have no baskets
     if len(shown) == 0:
         return figures.empty_chart("There are no rules to draw.")
-    shown = shown.take(np.arange(len(shown))[::-1])  # the best are drawn last, on top
+    shown = shown.take(np.argsort(shown["lift"].to_numpy(), kind="stable"))  # the darkest on top
     support = shown["support"].to_numpy()
     shades, colours = figures.lift_colours(shown["lift"].to_numpy())
     dots = {
@@ -45,103 +38,33 @@ def scatter(selection: Selection, top: int = 1_000) -> Chart:
             "line": {"width": 0.6, "color": MUTED},
         },
     }
-    axis = {"gridcolor": GRID, "zeroline": False, "ticklabelstandoff": 6}
+    axis = {"gridcolor": GRID, "zeroline": False, "ticklabelstandoff": 4}
     across = {**axis, "title": {"text": "Support: share of all baskets"}, "tickformat": ".3~p"}
     if support.max() > 8 * support.min():
         ticks = figures.round_ticks(support.min() * 0.8, support.max() * 1.2)
         across |= {"type": "log", "tickvals": ticks}
-    up = {"title": {"text": "Confidence: how often the rule holds"}, "tickformat": ".0%"}
-    whole = len(shown) == len(rules)
+    up = {
+        "title": {"text": "Confidence: how often the rule holds", "standoff": 10},
+        "tickformat": ".3~p",
+        "automargin": True,
+    }
+    leading = f"the leading {len(shown):,} of " if len(shown) < len(rules) else ""
     return figures.chart(
         [dots],
-        f"Shows {counted(len(shown), 'rule')}"
-        + ("." if whole else f" of {len(rules):,}: those {selection.ranking}."),
-        480,
+        f"Shows {leading}{counted(len(rules), 'rule')}.",
+        470,
         xaxis=across,
-        yaxis={**axis, **up, "range": [0, 1.03]},
+        yaxis={**axis, **up, "range": _confidence_range(shown)},
         coloraxis=colours,
-        margin=margin(62, 14, 10, 44 + _COLOUR_BAR_HEIGHT),
+        margin=margin(66, 14, 10, 40 + figures.COLOUR_BAR_HEIGHT),
     )
 
 
-def matrix(selection: Selection, top: int = 14, width: int = WIDE) -> Chart:
-    """The leading pairs as cells coloured by lift, in at most `top` rows and columns."""
-    wide = width >= WIDE
-    shown = _leading_cells(selection.held, top, top if wide else min(top, 6))
-    if len(shown) == 0:
-        return figures.empty_chart("There are no rules to draw.")
-    cells = _cells(shown)
-    rows, columns = _in_blocks(cells)
-    shades, colours = figures.lift_colours(shown["lift"].to_numpy())
-    texts = [f"{lift:,.0f}" if lift >= 10 else f"{lift:.1f}" for lift in shown["lift"]]
-
-    def grid(values: list[object], blank: object) -> list[list[object]]:
-        by_cell = dict(zip(cells, values, strict=True))
-        return [[by_cell.get((row, column), blank) for column in columns] for row in rows]
-
-    tiles = {"type": "heatmap", "xgap": 2, "ygap": 2}
-    blanks = {
-        "z": [[0] * len(columns)] * len(rows),
-        "colorscale": [[0, _BLANK], [1, _BLANK]],
-        "showscale": False,
-        "hoverinfo": "skip",
-    }
-    filled = {
-        "z": grid(shades.round(3).tolist(), None),
-        "text": grid([*texts], ""),
-        "texttemplate": "%{text}",
-        "textfont": {"size": 11},
-        "hovertext": grid([*rule_hovers(shown)], ""),
-        "hoverinfo": "text",
-        "hoverongaps": False,
-        "coloraxis": "coloraxis",
-    }
-    room = 220 if wide else 122
-    left, above = (
-        [fitted(side_name(shown, side), pixels, 2) for side in sides]
-        for sides, pixels in ((rows, room), (columns, 170 if wide else 130))
-    )
-    left_margin, top_margin = (widest(labels) + 34 for labels in (left, above))
-    titled = {"font": {"color": MUTED}, "standoff": 8}
-    return figures.chart(
-        [tiles | blanks, tiles | filled],
-        f"Shows {len(shown):,} of {counted(len(selection.rules), 'rule')}.",
-        top_margin + _ROW_HEIGHT * len(rows) + _COLOUR_BAR_HEIGHT,
-        xaxis=label_axis(above, side="top", tickangle=-90, title={"text": "…also have", **titled}),
-        yaxis=label_axis(left, autorange="reversed", title={"text": "Baskets with…", **titled}),
-        coloraxis=colours,
-        margin=margin(left_margin, 2, top_margin, _COLOUR_BAR_HEIGHT),
-    )
-
-
-def _cells(rules: Rules) -> list[tuple[Side, Side]]:
-    left, right = (map(tuple, side.to_lists()) for side in rules.sets.values())
-    return list(zip(left, right, strict=True))
-
-
-def _leading_cells(held: Rules, most_rows: int, most_columns: int) -> Rules:
-    """The best rules whose sides fit in the rows and columns. Pairs only, if there are any."""
-    pairs = np.flatnonzero(sizes(held) == 2)
-    contenders = (held.take(pairs) if len(pairs) else held).head(_MATRIX_CONTENDERS)
-    rows: set[Side] = set()
-    columns: set[Side] = set()
-    kept = []
-    for position, (row, column) in enumerate(_cells(contenders)):
-        fits_down = row in rows or len(rows) < most_rows
-        if fits_down and (column in columns or len(columns) < most_columns):
-            rows.add(row)
-            columns.add(column)
-            kept.append(position)
-    return contenders.take(np.array(kept, np.int64))
-
-
-def _in_blocks(cells: list[tuple[Side, Side]]) -> tuple[list[Side], list[Side]]:
-    """The rows and the columns, with linked sides next to each other."""
-    order = {side: place for place, side in enumerate(chain(*components(cells)))}
-    rows, columns = (
-        sorted(set(sides), key=order.__getitem__) for sides in zip(*cells, strict=True)
-    )
-    return rows, columns
+def _confidence_range(rules: Rules) -> list[float]:
+    """Around the dots, but never so far that the axis shows less than 0% or more than 100%."""
+    confidence = rules["confidence"].to_numpy()
+    spare = max(0.1 * float(np.ptp(confidence)), 0.02)
+    return [max(confidence.min().item() - spare, 0), min(confidence.max().item() + spare, 1.001)]
 
 
 def frequencies(baskets: Baskets, top: int = 15, width: int = WIDE) -> Chart:
@@ -170,8 +93,8 @@ def frequencies(baskets: Baskets, top: int = 15, width: int = WIDE) -> Chart:
     }
     return figures.chart(
         [bars],
-        f"The share of baskets that hold each of the {len(codes):,} commonest items, "
-        f"of {len(counts):,}.",
+        "The share of baskets that hold each. "
+        f"Shows {len(codes):,} of {counted(len(counts), 'item')}.",
         _ROW_HEIGHT * len(codes) + 8,
         bargap=0.45,
         xaxis={"visible": False, "fixedrange": True},

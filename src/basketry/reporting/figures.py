@@ -10,6 +10,7 @@ from basketry.reporting.labels import FONT_SIZE
 
 #: The least widths, in pixels, that a chart is laid out for. It may be stretched.
 WIDE, NARROW = 860, 310
+COLOUR_BAR_HEIGHT = 76
 
 INK, MUTED, GRID, ACCENT = "#1d2733", "#55606e", "#e7e9ec", "#14706e"
 _ABOVE_CHANCE = ("#d5ece6", "#6dbbb0", "#1b7c7e", "#123a5a")
@@ -52,10 +53,11 @@ def margin(left: float = 0, right: float = 0, top: float = 0, bottom: float = 0)
 
 
 def label_axis(labels: list[str], **more: Any) -> dict[str, Any]:
-    """An axis with a label at 0, 1, 2 and so on. As categories, Plotly would merge or parse them."""
+    """Labels at 0, 1, 2 and so on. As categories, Plotly would merge or parse them."""
     return {
         "tickvals": list(range(len(labels))),
         "ticktext": labels,
+        "ticks": "",
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
@@ -73,25 +75,27 @@ def round_ticks(low: float, high: float, most: int = 6) -> list[float]:
     return ticks[:: math.ceil(len(ticks) / most)]
 
 
-def lift_colours(lifts: Floats) -> tuple[Floats, dict[str, Any]]:
-    """A shade from 0 to 1 for each lift, and their colour axis: orange below 1, blue above."""
-    lifts = np.maximum(np.nan_to_num(lifts, nan=1), 0.01)
+def lift_colours(
+    lifts: Floats, palette: tuple[str, ...] = _ABOVE_CHANCE
+) -> tuple[Floats, dict[str, Any]]:
+    """A shade from 0 to 1 for each lift, and their colour axis: orange below 1, green above."""
+    lifts = np.maximum(lifts, 0.01)
     low, high = min(float(lifts.min()), 1), max(float(lifts.max()), 1.5)
-    if lifts.min() > 2 and high > 2 * lifts.min():
+    if lifts.min() > 2 and high > 1.2 * lifts.min():
         low = float(lifts.min())  # far from chance, the colours go to telling rules apart
 
     def shade(lift: Any) -> Any:
         return np.log(np.divide(lift, low)) / math.log(high / low)
 
     chance = max(float(shade(1)), 0)
-    stops = zip(np.linspace(chance, 1, len(_ABOVE_CHANCE)).tolist(), _ABOVE_CHANCE, strict=True)
+    stops = zip(np.linspace(chance, 1, len(palette)).tolist(), palette, strict=True)
     ticks = round_ticks(low, high, most=5)
     return shade(lifts), {
         "cmin": 0,
         "cmax": 1,
         "colorscale": ([[0, _BELOW_CHANCE]] if chance else []) + [list(stop) for stop in stops],
         "colorbar": {
-            "title": {"text": "Lift", "side": "top"},
+            "title": {"text": "Lift", "side": "bottom"},
             "tickvals": shade(ticks).tolist(),
             "ticktext": [f"{tick:,g}×" for tick in ticks],
             "tickangle": 0,

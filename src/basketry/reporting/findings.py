@@ -36,16 +36,19 @@ class Family(NamedTuple):
 def main_findings(selection: Selection, baskets: Baskets | None) -> list[Family]:
     """The leading rules by family, with the family of the best rule first."""
     chosen = selection.highlights.head(_MOST_FINDINGS)
+    unadjusted = "excess" not in chosen.columns
+    if unadjusted:
+        chosen = chosen.filter(chosen.counts["count"] > 0)  # a recounted rule may have no baskets
     if len(chosen) == 0:
         return []
-    if baskets is not None and "excess" not in chosen.columns:
+    if unadjusted and baskets is not None:
         chosen = adjust(chosen, baskets)  # for the money, and for what chance would give
     if "family" not in chosen.columns:
         chosen = families(chosen)
     by_family: dict[str, list[Finding]] = {}
     shares = chosen["confidence"].fill_nan(0).to_list(), _chance(chosen)
-    for name, *finding in zip(chosen["family"], _pieces(chosen), *shares, strict=True):
-        by_family.setdefault(printable(str(name)), []).append(Finding(*finding))
+    for name, finding in zip(chosen["family"], map(Finding, _pieces(chosen), *shares), strict=True):
+        by_family.setdefault(printable(str(name)), []).append(finding)
     return [Family(*each) for each in by_family.items()]
 
 

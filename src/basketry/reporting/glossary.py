@@ -75,4 +75,5 @@ def meaning(column: str) -> str:
 
 def definitions(rules: Rules) -> list[tuple[str, str]]:
     """The heading and meaning of each measure that `rules` have."""
-    return [(heading(column), meaning(column)) for column in rules.columns if meaning(column)]
+    measures = (column for column in rules.columns if column != "count" and meaning(column))
+    return [(heading(column), meaning(column)) for column in measures]

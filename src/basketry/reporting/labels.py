@@ -13,7 +13,8 @@ FONT_SIZE = 12
 # Plotly knows few named entities. Dollars would start LaTeX, and a brace a template.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "{": "&#123;"})
 _HOVER_WIDTH = 260
-_HOVER_LINES = 6
+_HOVER_LINES = 4
+_HOVER_ITEMS = 5  # on each side; a taller hover would not fit in its chart
 
 
 def fitted(text: str, pixels: float, lines: int = 1) -> str:
@@ -22,26 +23,38 @@ def fitted(text: str, pixels: float, lines: int = 1) -> str:
     What does not fit is cut from the middle, because related products differ at either end.
     """
     text = printable(text)
-    if len(text) * FONT_SIZE <= pixels:
-        return text.translate(_ENTITIES)
-    columns = max(3, int(pixels * len(text) / sum(map(_pixels, text))))
+    columns = int(pixels * len(text) / max(_width(text), 1))
+    wrapped = [text]
+    while max(map(_width, wrapped), default=0) > pixels:  # wide letters can bunch on one line
+        wrapped = _wrapped(text, columns, lines)
+        columns -= 1
+    return "<br>".join(line.translate(_ENTITIES) for line in wrapped)
+
+
+def _wrapped(text: str, columns: int, lines: int) -> list[str]:
     room = min(len(text), columns * lines)
     while len(wrapped := textwrap.wrap(_shortened(text, room), columns)) > lines:
-        room -= 2
-    return "<br>".join(line.translate(_ENTITIES) for line in wrapped)
+        room -= 1
+    return wrapped
 
 
 def widest(labels: Iterable[str]) -> float:
     """The pixels that the longest line of any of `labels` takes, as `fitted` made them."""
     lines = (html.unescape(line) for label in labels for line in label.split("<br>"))
-    return max(sum(map(_pixels, line)) for line in lines)
+    return max(map(_width, lines))
 
 
 def _shortened(text: str, room: int) -> str:
     if len(text) <= room:
         return text
-    head = (room - 1) // 2
-    return f"{text[:head].rstrip()}…{text[len(text) - (room - 1 - head) :].lstrip()}"
+    half = max(room - 2, 2) // 2
+    head, tail = text[: half + 1], text[-half - 1 :]
+    # Cut between words, where there are any.
+    return f"{head.rpartition(' ')[0] or head[:-1]}… {tail.partition(' ')[2] or tail[1:]}"
+
+
+def _width(text: str) -> float:
+    return sum(map(_pixels, text))
 
 
 @cache
@@ -70,10 +83,12 @@ def share(value: float) -> str:
 def rule_hovers(rules: Rules) -> list[str]:
     """For each rule, its items and its measures."""
     title = cache(lambda code: hover_title(side_name(rules, [code])))
-    left, right = (
-        ["<br>+ ".join(map(title, codes)) for codes in side.to_lists()]
-        for side in rules.sets.values()
-    )
+
+    def listed(codes: list[int]) -> str:
+        rest = len(codes) - _HOVER_ITEMS
+        return "<br>+ ".join([*map(title, codes[:_HOVER_ITEMS]), *[f"{rest} more"] * (rest > 0)])
+
+    left, right = (map(listed, side.to_lists()) for side in rules.sets.values())
     names = "count", "antecedent_count", "confidence", "support", "lift"
     rows = zip(left, right, *(rules[name].to_list() for name in names), strict=True)
     return [

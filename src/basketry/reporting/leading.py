@@ -35,33 +35,34 @@ class Selection:
         return rules.best(len(rules))
 
     @cached_property
-    def highlights(self) -> Rules:
-        """Leading rules that each have a set of items of their own.
+    def simplest_first(self) -> Rules:
+        """`held` with the shortest rules first, since a long one mostly repeats what its pairs say.
 
-        Sorted rules keep their order. Otherwise the shortest come first, since a long rule mostly
-        repeats what its pairs say.
+        Rules that were sorted keep their order.
         """
         held = self.held
-        itemsets = held.antecedents.union(held.consequents)
-        order = np.argsort(np.zeros(len(held)) if self.rules.ranked else sizes(held), kind="stable")
+        return held if self.rules.ranked else held.take(np.argsort(sizes(held), kind="stable"))
+
+    @cached_property
+    def highlights(self) -> Rules:
+        """The first of `simplest_first` that each have a set of items of their own."""
+        rules = self.simplest_first
+        itemsets = rules.antecedents.union(rules.consequents)
         first: dict[bytes, int] = {}
-        for position in order.tolist():
+        for position in range(len(rules)):
             first.setdefault(itemsets[position].tobytes(), position)
             if len(first) == _MOST_HIGHLIGHTS:
                 break
-        return held.take(np.array(list(first.values()), np.int64))
-
-    def best(self, most: int) -> Rules:
-        return self.held.head(most) if most <= MOST_RULES else self.rules.best(most)
+        return rules.take(np.array(list(first.values()), np.int64))
 
     @property
     def is_partial(self) -> bool:
         return len(self.held) < len(self.rules)
 
-    @property
-    def ranking(self) -> str:
-        """What makes rules lead, in words that follow "those"."""
-        return "that rank first" if self.rules.ranked else "with the highest lift"
+
+def with_a_lift(rules: Rules) -> Rules:
+    """Without those that were recounted in baskets that lack one of their sides."""
+    return rules.filter(rules["lift"].is_not_nan().to_numpy())
 
 
 def sizes(rules: Rules) -> Int64s:

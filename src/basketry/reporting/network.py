@@ -11,12 +11,12 @@ from basketry.core.rules import Rules
 from basketry.reporting import figures
 from basketry.reporting.figures import WIDE, Chart
 from basketry.reporting.labels import fitted, hover_title, rule_hovers, side_name
-from basketry.reporting.leading import Selection
-from basketry.reporting.placement import components, place
+from basketry.reporting.leading import Selection, with_a_lift
+from basketry.reporting.placement import components, in_view, place
 
 _MOST_LINKS_OF_AN_ITEM = 4
 _LARGEST_GROUP = 9
-_ROW_HEIGHT = 84
+_ROW_HEIGHT = 82
 # Fill and outline. Groups also stand apart, so nothing rests on telling the colours apart.
 _COLOURS = (
     ("#dcefec", "#14706e"),
@@ -35,13 +35,14 @@ Link = tuple[int, int]
 def network(selection: Selection, top: int = 36, width: int = WIDE) -> Chart:
     """Up to `top` items, with a line between those that a leading rule links."""
     wide = width >= WIDE
-    rules, contenders = selection.rules, selection.highlights
+    rules, contenders = selection.rules, with_a_lift(selection.highlights)
     links = _thinned(contenders, top if wide else min(top, 18), _LARGEST_GROUP if wide else 5)
     if not links:
         return figures.empty_chart("There are no rules to draw.")
-    behind = contenders.take(np.array(list(links.values())))
     columns = 6 if wide else 2
     positions = place(list(links), columns)
+    links = _untangled(links, positions)
+    behind = contenders.take(np.array(list(links.values())))
     across, down = np.array(list(positions.values())).max(axis=0).tolist()
     cell_width = width / (columns + 0.5)
     colours = {
@@ -59,7 +60,7 @@ def network(selection: Selection, top: int = 36, width: int = WIDE) -> Chart:
     return figures.chart(
         _lines(behind, [(positions[a], positions[b], colours[a][1]) for a, b in links]),
         f"Shows {counted(len(links), 'leading link')} among {len(positions):,} items, "
-        f"from {counted(len(rules), 'rule')}.",
+        f"from {counted(len(rules), 'rule')}; any others are left out for clarity.",
         _ROW_HEIGHT * (down + 1),
         annotations=boxes,
         xaxis=hidden | {"range": [-0.5 - spare, across + 0.5 + spare]},
@@ -91,13 +92,27 @@ def _thinned(rules: Rules, most_items: int, largest_group: int) -> dict[Link, in
     return links
 
 
+def _untangled(
+    links: dict[Link, int], positions: dict[int, tuple[float, float]]
+) -> dict[Link, int]:
+    """`links` without those that would run behind a label, unless a group needs them to hold."""
+    groups = len(components(links))
+    for link in reversed(list(links)):
+        if not in_view(*np.abs(np.subtract(*(positions[end] for end in link)))):
+            rest = {other: rule for other, rule in links.items() if other != link}
+            holding = components(rest)
+            if len(holding) == groups and sum(map(len, holding)) == len(positions):
+                links = rest
+    return links
+
+
 def _box(name: str, at: tuple[float, float], colours: tuple[str, str], pixels: float) -> Any:
     return {
         "x": at[0],
         "y": at[1],
         "xanchor": "center",
         "yanchor": "middle",
-        "text": fitted(name, pixels * 12 / 11, 3),
+        "text": fitted(name, pixels * 12 / 11, 4),
         "font": {"size": 11},
         "showarrow": False,
         "bgcolor": colours[0],
@@ -115,7 +130,7 @@ def _item_hover(rules: Rules, item: int, links: dict[Link, int]) -> str:
 def _lines(rules: Rules, ends: list[Any]) -> list[dict[str, Any]]:
     """A line for each rule, thicker for a higher lift, and a dot on it that has the hover."""
     lifts = rules["lift"].to_numpy()
-    widths = (1 + 3 * figures.lift_colours(lifts)[0]).round(1).tolist()
+    widths = (1.2 + 3 * figures.lift_colours(lifts)[0]).round(1).tolist()
     lines = [
         {
             "type": "scatter",
@@ -128,7 +143,10 @@ def _lines(rules: Rules, ends: list[Any]) -> list[dict[str, Any]]:
         }
         for (start, end, colour), width, lift in zip(ends, widths, lifts, strict=True)
     ]
-    middles = np.array([(start, end) for start, end, _ in ends]).mean(axis=1)
+    starts, stops = np.array([(start, end) for start, end, _ in ends]).transpose(1, 0, 2)
+    # A long link can cross a short one at its middle, so its dot stands short of that.
+    along = np.where(np.abs(stops - starts)[:, 1:] > 1, 0.35, 0.5)
+    middles = starts + along * (stops - starts)
     dots = {
         "type": "scatter",
         "mode": "markers",

@@ -17,6 +17,7 @@ from basketry.reporting.figures import NARROW, WIDE, Chart
 from basketry.reporting.findings import main_findings
 from basketry.reporting.labels import share
 from basketry.reporting.leading import MOST_RULES, Selection
+from basketry.reporting.matrix import matrix
 from basketry.reporting.network import network
 from basketry.reporting.payload import rules_json, script_text
 
@@ -37,6 +38,7 @@ def render(rules: Rules, baskets: Baskets | None, title: str) -> list[bytes]:
         families=main_findings(selection, baskets),
         definitions=glossary.definitions(rules),
         baskets=baskets,
+        source=account.source(baskets),
         period=account.period(baskets),
         data_facts=account.data_facts(baskets, rules.basket_count),
         line_facts=account.line_facts(baskets),
@@ -49,9 +51,9 @@ def render(rules: Rules, baskets: Baskets | None, title: str) -> list[bytes]:
     )
     parts = [page.encode(errors="replace")]  # a file's name may not be valid Unicode
     if drawn:
-        figures = json.dumps(drawn, ensure_ascii=False, separators=(",", ":"))
+        figures = script_text(json.dumps(drawn, ensure_ascii=False, separators=(",", ":")))
         parts += [
-            f'<script type="application/json" id="figures">{script_text(figures)}</script>'.encode(),
+            f'<script type="application/json" id="figures">{figures}</script>'.encode(),
             b"\n<script>",
             (files("plotly") / "package_data" / "plotly.min.js").read_bytes(),
             f"</script>\n<script>{_asset('charts.js')}</script>".encode(),
@@ -66,7 +68,7 @@ def _charts(selection: Selection, baskets: Baskets | None) -> dict[str, dict[int
     if len(selection.held):
         drawn["network"] = {width: network(selection, width=width) for width in widths}
         drawn["scatter"] = {NARROW: charts.scatter(selection)}
-        drawn["matrix"] = {width: charts.matrix(selection, width=width) for width in widths}
+        drawn["matrix"] = {width: matrix(selection, width=width) for width in widths}
     if baskets is not None and len(baskets.sets.codes):
         drawn["frequencies"] = {width: charts.frequencies(baskets, 10, width) for width in widths}
     return drawn

@@ -1,9 +1,9 @@
-"""Lay out a small graph on a honeycomb. Each node has a cell to itself, so labels cannot overlap."""
+"""Lay out a small graph on a honeycomb. Each node has its own cell, so labels cannot overlap."""
 
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ Node = TypeVar("Node", bound=Hashable)
 _ROW_SPACING = math.sqrt(3) / 2
 _HIDDEN_LINK_COST = 12  # of a link that runs behind another cell, where it would mislead
 _SWAPS_PER_NODE = 10
-_GAP = 0.15  # between components, in cells
+_CLEARANCE = (1, 1.25)  # between components, across or down
 
 
 def components(links: Iterable[tuple[Node, Node]]) -> list[list[Node]]:
@@ -34,7 +34,7 @@ def components(links: Iterable[tuple[Node, Node]]) -> list[list[Node]]:
 
 def place(links: Sequence[tuple[int, int]], columns: int) -> dict[int, tuple[float, float]]:
     """Each node's position in cells and rows, from the top left. No x is above `columns` - 0.5."""
-    positions = {}
+    positions: dict[int, tuple[float, float]] = {}
     taken: list[Floats] = []
     for nodes in components(links):
         number = {node: index for index, node in enumerate(nodes)}
@@ -53,14 +53,14 @@ def _packed(shape: Floats, taken: list[Floats], columns: int) -> Floats:
     down = np.arange(0, others[:, 1].max() + 2, 0.25)
     moves = np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 1, 2)
     apart = np.abs((shape + moves)[:, :, None] - others)
-    clear = (apart.max(axis=-1) >= 1 + _GAP).all(axis=(1, 2))
+    clear = (apart >= _CLEARANCE).any(axis=-1).all(axis=(1, 2))
     return shape + moves[clear.argmax()]  # type: ignore[no-any-return]
 
 
 def _arrange(count: int, links: list[tuple[int, int]], columns: int) -> Floats:
     """Cells for the nodes of one component, such that its links are short and in plain view."""
-    columns = min(columns, math.ceil(math.sqrt(1.5 * count)))
-    row, column = np.divmod(np.arange(columns * math.ceil(1.4 * count / columns)), columns)
+    columns = min(columns, math.ceil(math.sqrt(count)))
+    row, column = np.divmod(np.arange(columns * math.ceil(1.3 * count / columns)), columns)
     cells = np.column_stack([column + row % 2 / 2, row])
     linked = np.zeros((len(cells), len(cells)))  # nodes past `count` stand for empty cells
     for one, other in links:
@@ -74,9 +74,12 @@ def _link_costs(cells: Floats) -> Floats:
     """What a link between any two cells costs."""
     across, down = np.abs(cells[:, None] - cells).transpose(2, 0, 1)
     squared = across**2 + (down * _ROW_SPACING) ** 2
-    # Besides those to a neighbour, only a link straight down passes between the other labels.
-    in_view = (squared < 1.1) | ((across == 0) & (down == 2))
-    return squared + _HIDDEN_LINK_COST * ~in_view  # type: ignore[no-any-return]
+    return squared + _HIDDEN_LINK_COST * ~in_view(across, down)  # type: ignore[no-any-return]
+
+
+def in_view(across: Any, down: Any) -> Any:
+    """Whether a link this long clears the other labels: to a neighbour, or straight down."""
+    return ((across <= 1) & (down <= 1)) | ((across == 0) & (down == 2))
 
 
 def _search(linked: Floats, costs: Floats, count: int, swaps: int) -> Int64s:

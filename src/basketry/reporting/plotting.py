@@ -7,16 +7,17 @@ from basketry.core.rules import Rules
 from basketry.core.thresholds import whole_number
 from basketry.errors import BasketryError, require_choice
 from basketry.reading import read
-from basketry.reporting.charts import frequencies, matrix, scatter
+from basketry.reporting.charts import frequencies, scatter
 from basketry.reporting.figures import MUTED, WIDE, Chart
 from basketry.reporting.leading import Selection
+from basketry.reporting.matrix import matrix
 from basketry.reporting.network import network
 
 # Kind: (what draws it, its title, the greatest `top`)
 _KINDS: dict[str, tuple[Any, str, int]] = {
-    "network": (network, "What goes together", 200),
-    "scatter": (scatter, "How common and how reliable each rule is", 50_000),
-    "matrix": (matrix, "The lift of the leading pairs", 20),
+    "network": (network, "What goes together", 100),
+    "scatter": (scatter, "How common, and how reliable", 50_000),
+    "matrix": (matrix, "The lift of the leading pairs", 16),
     "frequencies": (frequencies, "The commonest items", 200),
 }
 _TITLE_HEIGHT = 70
@@ -30,7 +31,7 @@ def plot(source: Any, kind: str | None = None, *, top: int | None = None) -> Any
         source: `Rules`; or for "frequencies", `Baskets` or anything that `basketry.read` takes.
         kind: "network" (the default for rules), "scatter", "matrix" or "frequencies".
         top: The most to draw: items of a network (36), rules of a scatter (1,000), rows and
-            columns of a matrix (14), or bars (15).
+            columns of a matrix (12), or bars (15).
     """
     if isinstance(source, Itemsets):
         raise BasketryError("Itemsets have no plot. Plot itemsets.rules(), or the baskets.")

@@ -2,7 +2,7 @@
 "use strict";
 
 (() => {
-  const MOST_MATCHES = 8;
+  const MOST_MATCHES = 6;
   const MOST_ANSWERS = 5;
   const input = document.getElementById("product");
   const matches = document.getElementById("matches");
@@ -15,6 +15,9 @@
     }
   }
 
+  const isPair = (rule) => values.antecedent[rule].length + values.consequent[rule].length === 2;
+  const pairCounts = rulesOf.map((rules) => rules.filter(isPair).length);
+
   /** The ways to read a rule: from one side to the other, with the counts of that direction. */
   function directions(rule) {
     const read = (from, to) => ({
@@ -26,8 +29,13 @@
       usual: values[`${to}_count`][rule] / about.basketCount,
     });
     const forwards = read("antecedent", "consequent");
-    const isPair = forwards.from.length + forwards.to.length === 2;
-    return isPair && about.pairsGoBothWays ? [forwards, read("consequent", "antecedent")] : [forwards];
+    const reversible = about.pairsGoBothWays && isPair(rule);
+    return reversible ? [forwards, read("consequent", "antecedent")] : [forwards];
+  }
+
+  function roughly(share) {
+    const isWhole = (share >= 0.1 && share <= 0.99) || share === 1;
+    return isWhole ? `${Math.round(100 * share)}%` : formats.share(share);
   }
 
   function bold(items) {
@@ -41,7 +49,7 @@
     const bar = element("span", { class: "bar" });
     bar.style.setProperty("--share", link.share);
     bar.style.setProperty("--chance", link.usual);
-    const figure = element("span", { class: "figure" }, formats.share(link.share).replace(".0%", "%"));
+    const figure = element("span", { class: "figure" }, roughly(link.share));
     const counts = `${formats.count(link.count)} of ${counted(link.outOf, "basket")}`;
     const text = element(
       "p",
@@ -49,7 +57,7 @@
       ...bold(others),
       ...(company.length ? [joint, ...bold(company)] : []),
       element("br", {}),
-      `${counts}, against ${formats.share(link.usual)} of all baskets`,
+      `${counts}, against ${roughly(link.usual)} of all baskets`,
     );
     return element("li", {}, element("div", { class: "meter" }, figure, bar), text);
   }
@@ -84,7 +92,7 @@
   }
 
   function status(query, found) {
-    if (!query) return "Or choose one of those in the most rules:";
+    if (!query) return "Or choose one:";
     if (!found) {
       const rules = isPartial ? "None of the leading rules" : "No rule";
       return `${rules} names such a product. It may still be in the data.`;
@@ -98,7 +106,7 @@
     const typed = fold(query);
     const isExact = (item) => foldedNames[item] === typed;
     const found = itemsMatching(query).sort(
-      (one, other) => isExact(other) - isExact(one) || rulesOf[other].length - rulesOf[one].length,
+      (one, other) => isExact(other) - isExact(one) || pairCounts[other] - pairCounts[one],
     );
     const chips = found.slice(0, MOST_MATCHES).map((item) => {
       const chip = button({}, itemName(item), () => choose(item, chip));

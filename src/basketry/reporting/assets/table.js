@@ -2,7 +2,7 @@
 "use strict";
 
 const ruleTable = (() => {
-  const ROWS_PER_PAGE = 15;
+  const ROWS_PER_PAGE = 10;
   const byId = (id) => document.getElementById(id);
   const columns = about.columns.filter((column) => column.shown);
   const collator = new Intl.Collator("en", { numeric: true });
@@ -40,10 +40,11 @@ const ruleTable = (() => {
     return kind === "items" || kind === "text";
   }
 
-  function cell({ name, kind }, rule) {
+  function cell({ name, kind, heading }, rule) {
     const value = values[name][rule];
     if (kind !== "items") {
-      return element("td", { class: kind }, value === null ? "" : formats[kind](value));
+      const text = value === null ? "" : formats[kind](value);
+      return element("td", { class: kind, "data-heading": heading }, text);
     }
     const lines = value.map((item, place) => element("span", {}, place ? "+ " : "", itemName(item)));
     return element("td", { class: kind }, ...lines);

@@ -1,0 +1,80 @@
+"""The XLSX output, read back with another library."""
+
+from datetime import date, datetime
+
+import openpyxl
+import polars as pl
+import pytest
+
+import basketry as bk
+from basketry.core.writers import write_table
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(table):
+        write_table(pl.DataFrame(table), tmp_path / "table.xlsx")
+        return openpyxl.load_workbook(tmp_path / "table.xlsx")["Results"]
+
+    return write
+
+
+def test_rules_are_fit_to_forward(shop, tmp_path):
+    rules = bk.mine_rules(shop, min_support="3%", min_confidence=0.6)
+    rules.write(tmp_path / "rules.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "rules.xlsx")
+    sheet = book["Results"]
+    header, *rows = sheet.values
+    assert list(header) == rules.columns
+    assert all(cell.font.bold for cell in sheet[1])
+    assert sheet.freeze_panes == "A2"
+    assert sheet.auto_filter.ref == f"A1:F{len(rules) + 1}"
+    assert [row[0] for row in rows] == [", ".join(rule.antecedent) for rule in rules.sort()]
+    assert [row[5] for row in rows] == pytest.approx(rules.sort()["lift"].to_list(), rel=1e-14)
+    formats = ["@", "@", "#,##0", "0.0%", "0.0%", "#,##0.00"]
+    assert [cell.number_format for cell in sheet[2]] == formats
+    assert sheet.column_dimensions["A"].width > max(len(row[0]) for row in rows)
+    settings = dict(book["Settings"].values)
+    assert (settings["baskets"], settings["min_support"]) == (str(len(shop)), "3%")
+    assert "min_lift" not in settings
+
+
+def test_large_numbers_have_room_and_small_ones_show(written):
+    sheet = written(
+        {"money": [-123456789012.5, 1.0], "support": [0.5, 0.000012], "p_value": [0.0, 1.0]}
+    )
+    assert sheet.column_dimensions["A"].width > len("-123,456,789,012.50")
+    assert [cell.number_format for cell in sheet[2]] == ["#,##0.00", "0.0000%", "0.0E+00"]
+
+
+def test_text_stays_text(written):
+    texts = ["=1+2", "{=A1}", "mailto:nobody", "007", "<r><t>x</t></r>", "a & <b>"]
+    cells = written({"item": texts})["A"][1:]
+    assert [cell.value for cell in cells] == texts
+    assert all(cell.data_type == "s" and cell.hyperlink is None for cell in cells)
+
+
+def test_values_that_a_number_cell_cannot_hold(written):
+    sheet = written(
+        {
+            "conviction": [float("inf"), float("nan"), 1.5],
+            "item": [2**60, None, 7],
+            "day": [date(2025, 3, 1), None, None],
+        }
+    )
+    assert list(sheet.values)[1:] == [
+        ("inf", str(2**60), datetime(2025, 3, 1)),
+        (None, None, None),
+        (1.5, "7", None),
+    ]
+
+
+def test_an_empty_result_keeps_its_header(shop, tmp_path):
+    bk.mine_rules(shop, min_support=0.9).write(tmp_path / "none.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "none.xlsx")["Results"].values)
+    assert rows == [("antecedent", "consequent", "count", "support", "confidence", "lift")]
+
+
+def test_text_too_long_for_a_cell_is_refused(written):
+    with pytest.raises(bk.BasketryError, match="32,767"):
+        written({"item": ["x" * 40_000]})
