@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.kernels.arrays import Bools, Floats, Int32s, Int64s, Records, Rows, UInt32s, wide
+from basketry.kernels.intrinsics import trailing_zeros
 from basketry.kernels.jit import kernel, subroutine
 from basketry.kernels.shortlist import Shortlist, clear, offer, sort
 
 #: One place in a ranking. The item is -1 where there was nothing left to recommend.
 PLACE = np.dtype([("item", np.int32), ("score", np.float64), ("popular", np.bool_)], align=True)
+_STRETCH = 64  # items, one for each bit of a word
 
 
 class RuleIndex(NamedTuple):
@@ -58,7 +60,7 @@ def rank(
         for item in basket:
             scratch.sums[item] = -np.inf
         clear(shortlist, -np.inf)
-        if 2 * rule_count > len(allowed):
+        if 4 * rule_count > len(allowed):
             _offer_every_item(index, allowed, scratch.sums, shortlist)
         else:
             _offer_contenders(index, fired, allowed, scratch.sums, shortlist)
@@ -123,10 +125,17 @@ def _apply(index: RuleIndex, fired: Int32s, sums: Floats) -> int:
 @subroutine
 def _offer_every_item(index: RuleIndex, allowed: Bools, sums: Floats, shortlist: Shortlist) -> None:
     worst = -np.inf
-    for item in range(len(sums)):
-        score = sums[item] + index.baseline[item]
-        if score >= worst and allowed[item]:
-            worst = offer(shortlist, score, wide(index.popularity_rank[item]))
+    for start in range(0, len(sums), _STRETCH):
+        earned, baseline = sums[start : start + _STRETCH], index.baseline[start : start + _STRETCH]
+        contenders = np.uint64(0)
+        for step in range(len(earned)):  # free of branches, so that it runs on vectors
+            contenders |= np.uint64(earned[step] + baseline[step] >= worst) << np.uint64(step)
+        while contenders:
+            item = start + trailing_zeros(contenders)
+            contenders &= contenders - np.uint64(1)
+            if allowed[item]:
+                score = sums[item] + index.baseline[item]
+                worst = offer(shortlist, score, wide(index.popularity_rank[item]))
     for item in range(len(sums)):
         sums[item] = 0
 
