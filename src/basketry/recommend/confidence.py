@@ -13,7 +13,7 @@ from basketry.errors import TooManyResultsError
 from basketry.kernels.arrays import Int64s, offsets_of
 from basketry.recommend.table import RuleTable
 
-_DEFAULT_ITEMSETS = 500_000
+_DEFAULT_ITEMSETS = 200_000  # with more, rare rules of high confidence crowd out sound ones
 _DEFAULT_MAX_SIZE = 3
 
 
