@@ -33,7 +33,7 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Open a file. The test fails if the page logs, throws, shows a dialog or asks for anything."""
-    context, trouble = browser.new_context(offline=True), []
+    context, trouble = browser.new_context(offline=True, has_touch=True), []
 
     def open_page(path, width=1100):
         page = context.new_page()

@@ -54,13 +54,16 @@ def download(page):
     return started.value.suggested_filename, started.value.path().read_bytes().decode("utf-8-sig")
 
 
-def hover_text(page, selector):
+def centre(page, selector):
     target = page.locator(selector).last
     target.scroll_into_view_if_needed()
     box = target.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    chart = selector.split()[0]
-    return page.text_content(f"{chart} .hovertext")
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def hover_text(page, selector):
+    page.mouse.move(*centre(page, selector))
+    return page.text_content(f"{selector.split()[0]} .hovertext")
 
 
 def assert_tidy(page):
@@ -154,6 +157,13 @@ def test_every_chart_has_details_on_hover(visit, report):
     assert "confidence" in hover_text(page, "#scatter .point")
     assert "lift" in hover_text(page, "#matrix .heatmap-label text")
     assert "baskets" in hover_text(page, "#frequencies .point path")
+
+
+def test_a_tap_on_a_phone_shows_the_details(visit, report):
+    page = visit(report, 360)
+    for chart, part in (("#network", ".annotation"), ("#scatter", ".point")):
+        page.touchscreen.tap(*centre(page, f"{chart} {part}"))
+        assert page.text_content(f"{chart} .hovertext")
 
 
 def test_the_keyboard_reaches_and_works_every_control(visit, report):

@@ -70,9 +70,9 @@ def test_rules_that_avoid_or_no_longer_occur(shop, path):
     later = [["Gin"], ["Soap"]]
     write_report(later, path, rules=bk.mine_rules(shop, min_count=150).recount(later))
     assert "None of the leading rules occurs" in words(path)
-    later.append(["Gin", "Tonic water"])
+    later.append(["Basil", "Parmesan"])
     write_report(later, path, rules=bk.mine_rules(shop, min_count=100).recount(later))
-    assert "Of 1 basket with Tonic water, 1 (100%) also has Gin" in words(path)
+    assert "Of 1 basket with Basil, 1 (100%) also has Parmesan" in words(path)
 
 
 def test_the_same_data_gives_the_same_file(shop, path, tmp_path):

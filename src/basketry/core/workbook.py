@@ -116,7 +116,7 @@ def _text_width(column: pl.Series) -> int:
             f"A cell holds {_CELL_CHARACTERS:,} characters, and one in {column.name!r} has "
             f"{longest:,}. Write a .csv or .parquet file instead."
         )
-    return math.ceil(1.15 * longest)  # a width counts digits, and capitals are wider
+    return math.ceil(1.15 * int(longest))  # a width counts digits, and capitals are wider
 
 
 def _cell_writer(sheet: Any, column: pl.Series) -> CellWriter:

@@ -93,6 +93,8 @@ def _value(name: str, value: Any) -> str:
         return f"{100 * value:.10g}%"
     if name in _FILES and isinstance(value, str | os.PathLike):
         return _without_folder(value)
+    if name == "min_count":
+        return f"{value:,}"
     if name == "by":
         return glossary.heading(value).lower()
     text = join_items(value) if isinstance(value, list | tuple) else str(value)

@@ -70,8 +70,8 @@ def round_ticks(low: float, high: float, most: int = 6) -> list[float]:
     """Round values from `low` to `high`, for a logarithmic scale."""
     ticks = [tick for tick in _ROUND_NUMBERS if low <= tick <= high]
     if len(ticks) < 3:
-        ticks = sorted({float(f"{tick:.2g}") for tick in np.geomspace(low, high, 6)})
-        ticks = [tick for tick in ticks if low <= tick <= high] or [float(f"{low:.3g}")]
+        inside = np.geomspace(low, high, 7)[1::2]
+        ticks = sorted({float(f"{tick:.2g}") for tick in inside})
     return ticks[:: math.ceil(len(ticks) / most)]
 
 

@@ -70,25 +70,28 @@ def network(selection: Selection, top: int = 36, width: int = WIDE) -> Chart:
 
 
 def _thinned(rules: Rules, most_items: int, largest_group: int) -> dict[Link, int]:
-    """The links to draw, each with the position of the best rule that has its ends on either side.
-
-    Best first, a link is taken unless it would crowd an item or merge groups into a tangle.
-    """
+    """Best first, take each link unless it would crowd an item or merge groups into a tangle."""
     links: dict[Link, int] = {}
     degrees: Counter[int] = Counter()
     groups: dict[int, frozenset[int]] = {}
+    for link, position in _links(rules).items():
+        group = frozenset(link).union(*(groups.get(end, ()) for end in link))
+        items = len(groups) + sum(end not in groups for end in link)
+        crowded = max(degrees[end] for end in link) >= _MOST_LINKS_OF_AN_ITEM
+        if not crowded and len(group) <= largest_group and items <= most_items:
+            links[link] = position
+            degrees.update(link)
+            groups |= dict.fromkeys(group, group)
+    return links
+
+
+def _links(rules: Rules) -> dict[Link, int]:
+    """Each two items on opposite sides of a rule, with the position of the first such rule."""
+    links: dict[Link, int] = {}
     sides = zip(rules.antecedents.to_lists(), rules.consequents.to_lists(), strict=True)
     for position, (left, right) in enumerate(sides):
-        for ends in product(left, right):
-            link = min(ends), max(ends)
-            group = frozenset(ends).union(*(groups.get(end, ()) for end in ends))
-            newcomers = sum(end not in groups for end in ends)
-            crowded = max(degrees[end] for end in ends) >= _MOST_LINKS_OF_AN_ITEM
-            too_many = len(group) > largest_group or len(groups) + newcomers > most_items
-            if not (link in links or crowded or too_many):
-                links[link] = position
-                degrees.update(ends)
-                groups |= dict.fromkeys(group, group)
+        for one, other in product(left, right):
+            links.setdefault((one, other) if one < other else (other, one), position)
     return links
 
 
@@ -98,7 +101,7 @@ def _untangled(
     """`links` without those that would run behind a label, unless a group needs them to hold."""
     groups = len(components(links))
     for link in reversed(list(links)):
-        if not in_view(*np.abs(np.subtract(*(positions[end] for end in link)))):
+        if not in_view(*np.abs(np.subtract(positions[link[0]], positions[link[1]]))):
             rest = {other: rule for other, rule in links.items() if other != link}
             holding = components(rest)
             if len(holding) == groups and sum(map(len, holding)) == len(positions):
