@@ -8,7 +8,6 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from basketry import __version__
 from basketry.core.baskets import Baskets
 from basketry.core.display import counted, printable
 from basketry.core.rules import Rules
@@ -31,7 +30,6 @@ def render(rules: Rules, baskets: Baskets | None, title: str) -> list[bytes]:
     drawn = _charts(selection, baskets)
     page = _template().render(
         title=printable(title),
-        version=__version__,
         rules=rules,
         selection=selection,
         most_rules=MOST_RULES,
