@@ -1,13 +1,15 @@
 """Does `discover` stay quiet on noise, find what was planted, and hold up on later data?"""
 
 from dataclasses import replace
+from functools import partial
 
 import numba
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 import basketry as bk
-from basketry.analysis import adjust, compare, discover, substitutes
+from basketry import adjust, compare, discover, substitutes
 from basketry.core.sets import Sets
 from benchmarks.harness import data_folder, markdown_table, read_dat
 
@@ -49,23 +51,58 @@ def _trade(offsets, codes, item_count, rounds, seed):
             codes[here], codes[there] = codes[there], codes[here]
 
 
-def with_planted_rules(baskets, antecedent_size, random, count=PLANTED_PER_RUN):
-    """The baskets with rules among new items, and those rules as sets of labels.
+def with_lines(baskets, holders_by_item):
+    """The baskets as item codes, with each item added to the baskets listed for it."""
+    added = [np.full(len(holders), item) for item, holders in holders_by_item]
+    owners = np.concatenate([baskets.sets.owners, *(holders for _, holders in holders_by_item)])
+    lines = pl.DataFrame({"basket": owners, "item": np.concatenate([baskets.sets.codes, *added])})
+    return bk.read(lines, basket="basket", item="item")
+
+
+def plant_in_new_items(baskets, random, antecedent_size, count=PLANTED_PER_RUN):
+    """Baskets with rules among new items, and those rules as lists that end in the consequent.
 
     Each item of a two-item antecedent is also in as many baskets again without the other.
     """
     side = round(PLANTED_SHARE * len(baskets))
-    both, first_code = round(PLANTED_CONFIDENCE * side), len(baskets.vocabulary)
-    holders = []
+    both, holders = round(PLANTED_CONFIDENCE * side), []
     for _ in range(count):
         left, right, *alone = np.split(random.choice(len(baskets), 4 * side, replace=False), 4)
         holders += [left] if antecedent_size == 1 else [np.append(left, each) for each in alone]
         holders.append(np.append(left[:both], right[both:]))
-    owners = np.concatenate([baskets.sets.owners, *holders])
-    added = first_code + np.repeat(np.arange(len(holders)), list(map(len, holders)))
-    lines = pl.DataFrame({"basket": owners, "item": np.append(baskets.sets.codes, added)})
-    rules = first_code + np.arange(len(holders)).reshape(count, -1)
-    return bk.read(lines, basket="basket", item="item"), rules.tolist()
+    items = len(baskets.vocabulary) + np.arange(len(holders))
+    planted = with_lines(baskets, list(zip(items, holders, strict=True)))
+    return planted, items.reshape(count, -1).tolist()
+
+
+def plant_in_own_items(baskets, random, antecedent_size, count=PLANTED_PER_RUN):
+    """The same with the data's own items, wherever the shuffle has put the antecedent.
+
+    That is mostly in the largest baskets, where the consequent is least surprising.
+    """
+    sets, side = baskets.sets, PLANTED_SHARE * len(baskets)
+    matrix = sparse.csr_array((np.ones(len(sets.codes)), sets.codes, sets.offsets)).tocsc()
+    rare = random.permutation(np.flatnonzero(abs(baskets.item_counts - side) < side / 8))
+    antecedents = rare[count:, None]
+    if antecedent_size == 2:
+        common = np.flatnonzero(baskets.item_counts > 2 * side)
+        together = (matrix[:, common].T @ matrix[:, common]).toarray()
+        antecedents = random.permutation(
+            common[np.argwhere(np.triu(abs(together - side) < side / 8))]
+        )
+    rules, additions = np.column_stack([antecedents[:count], rare[:count]]).tolist(), []
+    for *left, right in rules:
+        holders = random.permutation(np.flatnonzero(matrix[:, left].sum(axis=1) == len(left)))
+        additions.append((right, holders[: round(PLANTED_CONFIDENCE * len(holders))]))
+    return with_lines(baskets, additions), rules
+
+
+PLANTINGS = {
+    "A → C, new items": partial(plant_in_new_items, antecedent_size=1),
+    "A, B → C, new items": partial(plant_in_new_items, antecedent_size=2),
+    "A → C, own items": partial(plant_in_own_items, antecedent_size=1),
+    "A, B → C, own items": partial(plant_in_own_items, antecedent_size=2),
+}
 
 
 def is_found(rule, findings):
@@ -74,10 +111,10 @@ def is_found(rule, findings):
     return rule in found or (len(rule) == 2 and rule[::-1] in found)
 
 
-def calibration(name, baskets):
+def calibration(baskets):
     random = np.random.default_rng(0)
     rules = pairs = either = halves = 0
-    found = {1: [], 2: []}
+    found = {kind: [] for kind in PLANTINGS}
     noise = baskets
     for run in range(RUNS):
         noise = shuffled(noise, seed=run, rounds=12 if run else 36)
@@ -85,18 +122,16 @@ def calibration(name, baskets):
         rules, pairs, either = rules + spoke[0], pairs + spoke[1], either + any(spoke)
         first, second = np.array_split(random.permutation(len(baskets)), 2)
         halves += len(compare(baskets.take(first), baskets.take(second))) > 0
-        for size in found if run < PLANTING_RUNS else ():
-            planted, truth = with_planted_rules(noise, size, random)
+        for kind, plant in PLANTINGS.items() if run < PLANTING_RUNS else ():
+            planted, truth = plant(noise, random)
             findings = discover(planted)
-            found[size] += [is_found(rule, findings) for rule in truth]
+            found[kind] += [is_found(rule, findings) for rule in truth]
     return {
-        "Data": name,
         "Shuffles with a rule": f"{rules} of {RUNS}",
-        "with a substitute": f"{pairs} of {RUNS}",
-        "with either": f"{either} of {RUNS}",
+        "Shuffles with a substitute": f"{pairs} of {RUNS}",
+        "Shuffles with either": f"{either} of {RUNS}",
         "Random halves that differ": f"{halves} of {RUNS}",
-        "Planted A → C found": f"{sum(found[1])} of {len(found[1])}",
-        "Planted A, B → C found": f"{sum(found[2])} of {len(found[2])}",
+        **{f"Planted {kind}": f"{sum(hits)} of {len(hits)}" for kind, hits in found.items()},
     }
 
 
@@ -130,7 +165,12 @@ def time_split(folder):
 def main():
     folder = data_folder()
     sets = {name: bk.read(read_dat(folder / "baskets" / f"{name}.dat")) for name in DATA_SETS}
-    print(markdown_table([calibration(*each) for each in sets.items()]), end="\n\n", flush=True)
+    results = {name: calibration(baskets) for name, baskets in sets.items()}
+    rows = [
+        {"Check": check, **{name: results[name][check] for name in DATA_SETS}}
+        for check in results[DATA_SETS[0]]
+    ]
+    print(markdown_table(rows), end="\n\n", flush=True)
     print(markdown_table(list(time_split(folder))))
 
 

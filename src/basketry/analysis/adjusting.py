@@ -1,9 +1,11 @@
 """Give any rules their size-adjusted measures, and keep those that are significant."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from basketry.analysis import corrections
 from basketry.analysis.evidence import Evidence
@@ -14,6 +16,7 @@ from basketry.core.measures import Counts
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
+from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError, require_choice
 from basketry.kernels.arrays import Floats
 from basketry.reading import read
@@ -44,7 +47,7 @@ def significant(
     require_choice("method", method, corrections.METHODS)
     level, baskets = corrections.error_rate(alpha), read(baskets)
     if tests is not None:
-        whole_number(tests, "tests", least=max(len(require_rules(rules)), 1))
+        whole_number(tests, "tests", least=len(require_rules(rules)))
     adjusted, evidence = _adjusted(rules, baskets, tests, corrections.METHODS[method])
     real = (adjusted["p_value"].to_numpy() <= level) & evidence.matters(len(baskets))
     note = f"Significant: {real.sum():,} of {counted(len(rules), 'rule')}."
@@ -52,17 +55,21 @@ def significant(
 
 
 def _adjusted(
-    rules: Rules, baskets: Baskets, tests: int | None, correct: Any
+    rules: Rules, baskets: Baskets, tests: int | None, correct: Callable[[Floats, Floats], Floats]
 ) -> tuple[Rules, Evidence]:
-    antecedents, consequents = sides_in(rules, baskets)
+    baskets, antecedents, consequents = aligned(rules, baskets)
     evidence = Strata(baskets).assess(antecedents, consequents)
-    require_same_counts(rules, evidence, baskets)
+    if rules.basket_count != len(baskets) or (rules.counts["count"] != evidence.count).any():
+        raise BasketryError(
+            "These are not the baskets that the rules were counted in. Give those; "
+            "or to judge the rules on new baskets, give rules.recount(baskets)."
+        )
     if tests is None:
         least_count = rules.counts["count"].min(initial=corrections.LEAST_COUNT)
         space = corrections.SearchSpace(baskets, least_count=max(least_count, 1))
         sizes = space.tests(antecedents, consequents, evidence.antecedent_count)
     else:
-        sizes = np.full(len(rules), float(whole_number(tests, "tests")))
+        sizes = np.full(len(rules), float(whole_number(tests, "tests", least=min(len(rules), 1))))
     p_values = correct(evidence.p_above, sizes)
     return rules.with_columns(**measures(evidence, p_values, consequents, baskets)), evidence
 
@@ -75,30 +82,18 @@ def require_rules(rules: Any) -> Rules:
     return rules
 
 
-def sides_in(rules: Rules, baskets: Baskets) -> tuple[Sets, Sets]:
-    """The antecedents and consequents, in the codes of `baskets`."""
+def aligned(rules: Rules, baskets: Baskets) -> tuple[Baskets, Sets, Sets]:
+    """The baskets, the antecedents and the consequents, in the same codes."""
     if require_rules(rules).vocabulary is baskets.vocabulary:
-        return rules.antecedents, rules.consequents
-    codes = rules.vocabulary.codes_in(baskets.vocabulary)
-    for side in rules.sets.values():
-        if len(unknown := side.codes[codes[side.codes] < 0]):
-            raise _other_baskets(f"These have no item {rules.vocabulary.labels[unknown[0]]!r}.")
-    antecedents, consequents = (
-        Sets(side.offsets, codes[side.codes]) for side in rules.sets.values()
-    )
-    return antecedents, consequents
-
-
-def require_same_counts(rules: Rules, evidence: Evidence, baskets: Baskets) -> None:
-    """Refuse to put measures from one set of baskets beside counts from another."""
-    if rules.basket_count != len(baskets) or (rules.counts["count"] != evidence.count).any():
-        raise _other_baskets("These give other counts.")
-
-
-def _other_baskets(sign: str) -> BasketryError:
-    return BasketryError(
-        f"Give the baskets that the rules were counted in. {sign} "
-        "To judge rules on new baskets, pass rules.recount(baskets)."
+        return baskets, rules.antecedents, rules.consequents
+    # One more item, which is in no basket, stands for each that the baskets lack.
+    codes, absent = rules.vocabulary.codes_in(baskets.vocabulary), len(baskets.vocabulary)
+    codes[codes < 0] = absent
+    left, right = (Sets(side.offsets, codes[side.codes]) for side in rules.sets.values())
+    return (
+        replace(baskets, vocabulary=Vocabulary(pl.int_range(absent + 1, eager=True))),
+        left,
+        right,
     )
 
 

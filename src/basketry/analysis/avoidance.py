@@ -39,13 +39,20 @@ def substitutes(
     pairs = _testable_pairs(baskets, allowed)
     tests = np.array(len(pairs), np.float64)
     # Where baskets have a fixed size, any item crowds out every other.
-    limit = min(1, 1 + strata.size_covariance) / LEAST_EFFECT
+    room = float(np.clip(1 + strata.sizing.covariance, 0, 1))
+    limit = room / LEAST_EFFECT
     # Among baskets of one size, two unrelated bundles exclude each other. So the pair must also be
     # rare with no allowance for size.
     pairs = pairs[_unadjusted(pairs, baskets).interval[1] < limit]
 
     evidence = strata.assess(Sets.singletons(pairs[:, 0]), Sets.singletons(pairs[:, 1]))
-    p_values = corrections.bonferroni(evidence.p_below, tests)
+    tails = evidence.p_below
+    if room < 1:
+        from scipy.special import bdtr  # a binomial tail; the import is slow, and seldom needed
+
+        chances = room * evidence.expected / evidence.antecedent_count
+        tails = tails.clip(bdtr(evidence.count, evidence.antecedent_count.astype(int), chances))
+    p_values = corrections.bonferroni(tails, tests)
     real = np.flatnonzero((p_values <= level) & (evidence.interval[1] < limit))
     best = real[np.argsort(evidence.excess[real], kind="stable")[:top]]
     return measured_rules(

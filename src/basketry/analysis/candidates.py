@@ -40,7 +40,9 @@ def pairs_and_triples(
     items = np.flatnonzero((allowed[0] | allowed[1]) & (counts >= screen_now().least_count))
     items = items[np.argsort(-counts[items], kind="stable")]
     without, with_item = strata.bounds(1)
-    baskets = Rows(offsets_of(strata.sizes), np.empty_like(strata.holders.codes))
+    baskets = Rows(
+        offsets_of(strata.baskets.sets.sizes[strata.order]), np.empty_like(strata.holders.codes)
+    )
     shares = np.empty((len(items), len(without) - 1))
     ranked = Ranked(baskets, _eligible(strata, allowed), shares)
     cursors, first = baskets.offsets.copy(), 0
@@ -63,7 +65,7 @@ def pairs_and_triples(
 
 def _eligible(strata: Strata, allowed: tuple[Bools, Bools]) -> Bools:
     """Whether each basket holds an item for each side."""
-    eligible = np.ones(len(strata.sizes), np.bool_)
+    eligible = np.ones(len(strata.baskets), np.bool_)
     for side in allowed:
         if not side.all():
             holders = strata.holders.take(np.flatnonzero(side)).codes

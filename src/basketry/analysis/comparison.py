@@ -9,6 +9,7 @@ import polars as pl
 from basketry.analysis import corrections
 from basketry.analysis.adjusting import require_rules
 from basketry.analysis.search import Search
+from basketry.analysis.sizes import measure_sizes
 from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
 from basketry.core.columns import code_column, sets_from_column
@@ -164,7 +165,8 @@ def _test(
         np.insert(pooled.sets.codes, pooled.sets.offsets[1:], names),
     )
     marked = Baskets(sets, Vocabulary(pl.Series(np.arange(items + 2))), pooled.customers)
-    strata = Strata(marked, whole_size=True)
+    # The sides are compared at equal whole sizes, so no consequent moves a basket's stratum.
+    strata = Strata(marked, measure_sizes(pooled)._replace(uncounted=np.ones(items + 2, np.bool_)))
     nothing = Sets(np.zeros(len(antecedents) + 1), [])
     given = Sets.concatenate([antecedents, nothing])
     outcomes = Sets.concatenate([consequents, antecedents.union(consequents)])

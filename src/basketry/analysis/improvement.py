@@ -45,6 +45,7 @@ def _adds(strata: Strata, simpler: Sets, added: Sets, consequents: Sets, alpha: 
 def _is_gain(gain: Evidence, strata: Strata, alpha: float) -> Bools:
     # The correction is for the rivals of the added item: the simpler rule's baskets have room for
     # only so many items that are as frequent. The factor lets all frequencies share one error rate.
-    room = strata.sizes.mean() * gain.consequent_count / np.maximum(gain.count, 1)
+    mean_size = len(strata.holders.codes) / len(strata.baskets)
+    room = mean_size * gain.consequent_count / np.maximum(gain.count, 1)
     rivals: Floats = np.clip(4 * room, 1, len(strata.holders))
     return (gain.p_above * rivals <= alpha) & (gain.adjusted_lift >= LEAST_EFFECT)

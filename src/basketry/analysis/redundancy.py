@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from basketry.analysis.adjusting import require_rules, sides_in
+from basketry.analysis.adjusting import aligned, require_rules
 from basketry.analysis.corrections import DEFAULT_ALPHA, error_rate
 from basketry.analysis.improvement import improves
 from basketry.analysis.strata import Strata
@@ -30,8 +30,8 @@ def non_redundant(rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAU
     rules = require_rules(rules).take(np.flatnonzero(~_redundant(rules)))
     if baskets is None:
         return rules
-    baskets = read(baskets)
-    kept = improves(Strata(baskets), *sides_in(rules, baskets), level)
+    baskets, antecedents, consequents = aligned(rules, read(baskets))
+    kept = improves(Strata(baskets), antecedents, consequents, level)
     return rules.take(np.flatnonzero(kept))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from basketry.analysis.candidates import Candidates, joined, pairs_and_triples
 from basketry.analysis.categories import crosses
 from basketry.analysis.corrections import LEAST_COUNT, SearchSpace
+from basketry.analysis.evidence import Evidence
 from basketry.analysis.improvement import improves
 from basketry.analysis.strata import Strata
 from basketry.core.sets import Sets
@@ -96,31 +97,30 @@ class Search:
 
     def _test(self, itemsets: Int64s) -> None:
         """Test each rule that each set can make, and keep the best of those that are real."""
-        size = itemsets.shape[1]
         owners, antecedents, consequents = self._rules_of(itemsets)
         sides = matrix_rows(antecedents), Sets.singletons(consequents)
         evidence = self.strata.assess(*sides)
-        tests = self.space.tests(*sides, evidence.antecedent_count) if self.space else 1
-        if self.worth is None:
-            scores = evidence.adjusted_lift
-        else:
-            scores = evidence.excess * self.worth[consequents]
-        passes = (evidence.p_above * tests <= self.alpha) & (evidence.count >= LEAST_COUNT)
-        passes &= evidence.matters(len(self.strata.baskets))
-        passes &= np.isin(owners, owners[passes & (scores >= self._bar)])
+        worth = np.ones(len(owners)) if self.worth is None else self.worth[consequents]
+        scores = evidence.adjusted_lift if self.worth is None else evidence.excess * worth
+        passes = self._significant(sides, evidence)
+        passes &= np.isin(owners, owners[passes & (scores >= self._bar)])  # spare the next test
         real = np.flatnonzero(passes)
         real = real[improves(self.strata, sides[0].take(real), sides[1].take(real), self.alpha)]
 
         # A set's place goes to the rule with the dearest consequent. Failing that, a pair reads
         # best in its more confident direction, and a longer rule in the one that applies most.
-        reach = evidence.antecedent_count[real]
-        worth = np.ones(len(real)) if self.worth is None else self.worth[consequents[real]]
-        real = real[np.lexsort((reach if size == 2 else -reach, -worth, owners[real]))]
+        reach = evidence.antecedent_count * (1 if itemsets.shape[1] == 2 else -1)
+        real = real[np.lexsort((reach[real], -worth[real], owners[real]))]
         real = real[np.diff(owners[real], prepend=-1) > 0]
         for rule in real[scores[real] >= self._bar]:
             finding = Finding(scores[rule], tuple(antecedents[rule].tolist()), consequents[rule])
             self._findings[tuple(itemsets[owners[rule]].tolist())] = finding
         self._keep_the_best()
+
+    def _significant(self, sides: tuple[Sets, Sets], evidence: Evidence) -> Bools:
+        tests = self.space.tests(*sides, evidence.antecedent_count) if self.space else 1
+        passes = (evidence.p_above * tests <= self.alpha) & (evidence.count >= LEAST_COUNT)
+        return passes & evidence.matters(len(self.strata.baskets))
 
     def _rules_of(self, itemsets: Int64s) -> tuple[Int64s, Int64s, Int64s]:
         """For each allowed rule: its row of `itemsets`, its antecedent and its consequent."""

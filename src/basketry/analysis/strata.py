@@ -5,36 +5,29 @@ random into baskets of any sizes, the consequent is exactly independent of which
 once their number is known. That holds for antecedents of any length, and for popular items.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from basketry.analysis.evidence import Evidence
+from basketry.analysis.sizes import FINE, Sizing, measure_sizes, size_edges
 from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
 from basketry.kernels.arrays import Floats, Int32s, Int64s, Rows, offsets_of, plain
-from basketry.kernels.strata import FIELDS, Index, assess_rules, fill_bitsets, transpose
+from basketry.kernels.strata import FIELDS, Index, Questions, assess_rules, fill_bitsets, transpose
 from basketry.kernels.threads import parallel_map, spans
 
-#: Each stratum's sizes over the last one's. What varies within one biases a lift by about 0.3%.
-FINE = 1.2
 _BITSET_SHARE = 1 / 256  # a rarer item's bitset is made when needed, which bounds the memory
 _STEPS_PER_TASK = 1 << 19
 
 
 class Strata:
-    """Baskets in order of size, indexed by item.
+    """Baskets in order of size, indexed by item."""
 
-    With `whole_size`, the consequent's items count towards a basket's size.
-    """
-
-    def __init__(self, baskets: Baskets, *, whole_size: bool = False) -> None:
-        self.baskets, self._whole_size = baskets, whole_size
-        sizes = baskets.sets.sizes
+    def __init__(self, baskets: Baskets, sizing: Sizing | None = None) -> None:
+        self.baskets, self.sizing = baskets, sizing or measure_sizes(baskets)
+        sizes = self.sizing.sizes
         # NumPy sorts 16-bit integers by radix, which is much quicker.
         keys = sizes.astype(np.uint16) if sizes.max(initial=0) < 2**16 else sizes
         self.order = np.argsort(keys, kind="stable")
-        self.sizes = sizes[self.order]
         counts = baskets.item_counts
         self.holders = Sets(offsets_of(counts), np.empty_like(baskets.sets.codes))
         transpose(baskets.sets.rows, self.order, 0, offsets_of(counts), self.holders.codes)
@@ -44,13 +37,6 @@ class Strata:
         bitsets = np.empty((common.sum(), len(baskets) // 64 + 1), np.uint64)
         self._index = Index(self.holders.rows, bitset_of, bitsets, self._customers())
         fill_bitsets(self._index)
-
-    @cached_property
-    def size_covariance(self) -> float:
-        """The mean covariance of two items, as a share of the mean product of their spreads."""
-        shares = self.baskets.item_counts / max(len(self.baskets), 1)
-        independent = float(shares @ (1 - shares))
-        return (float(self.sizes.var()) - independent) / independent**2 if independent else 0.0
 
     def _customers(self) -> Int32s:
         if self.baskets.customers is None:
@@ -62,17 +48,15 @@ class Strata:
     def bounds(self, most_held: int, growth: float | None = FINE) -> Int64s:
         """Where each stratum starts, among baskets that hold 0 to `most_held` consequent items."""
         # Sizes that vary no more than independent items make them, as in a table, explain nothing.
-        if growth is None or self.size_covariance <= 0:
-            return np.tile([0, len(self.sizes)], (most_held + 1, 1))
-        frequencies = np.bincount(self.sizes)
-        edges = [0]
-        while edges[-1] < len(frequencies):
-            edges.append(max(edges[-1] + 1, int(edges[-1] * growth)))
+        if growth is None or self.sizing.covariance <= 0:
+            return np.tile([0, len(self.baskets)], (most_held + 1, 1))
+        frequencies = np.bincount(self.sizing.sizes)
+        edges = size_edges(len(frequencies) - 1, growth)
         # Where sizes come in lumps, as with boxes of 5 or 50, no basket is one item smaller. The
         # comparison is then with baskets of the same size, which errs on the side of caution.
         others = np.arange(len(frequencies))
         lump = (frequencies > 10 * (np.roll(frequencies, 1) + 1)) & (others > 1)
-        one_fewer = np.where(lump | self._whole_size, others, np.maximum(others - 1, 0))
+        one_fewer = np.where(lump, others, np.maximum(others - 1, 0))
         starts, bounds = offsets_of(frequencies), []
         for _ in range(most_held + 1):
             bounds.append(starts[np.searchsorted(others, edges)])
@@ -90,18 +74,24 @@ class Strata:
 
         With no `growth` there is one stratum, which is the plain test.
         """
-        bounds = self.bounds(int(consequents.sizes.max(initial=1)), growth)
         if given is None:
             given = Sets(np.zeros(len(antecedents) + 1), [])
+        bounds = self.bounds(int(consequents.sizes.max(initial=1)), growth)
+        # A consequent that is left out of the sizes does not move its baskets to another stratum.
+        layouts = np.stack([bounds, bounds[[0] * len(bounds)]])
+        layout_of = consequents.count_marked(self.sizing.uncounted).clip(max=1)
 
         def assess_span(span: tuple[int, int]) -> Floats:
             start, stop = span
-            sides = (given, antecedents, consequents)
-            rows = [Rows(side.offsets[start : stop + 1], side.codes) for side in sides]
+            scope, left, right = (
+                Rows(side.offsets[start : stop + 1], side.codes)
+                for side in (given, antecedents, consequents)
+            )
+            rules = Questions(scope, left, right, layout_of[start:stop])
             fields = np.empty((len(FIELDS), stop - start))
-            assess_rules(self._index, bounds, rows[0], rows[1], rows[2], fields)
+            assess_rules(self._index, layouts, rules, fields)
             return fields
 
-        tasks = spans(len(antecedents), 1 + _STEPS_PER_TASK // (len(self.sizes) // 64 + 512))
+        tasks = spans(len(antecedents), 1 + _STEPS_PER_TASK // (len(self.baskets) // 64 + 512))
         parts = parallel_map(assess_span, tasks or [(0, 0)], activity="Testing rules")
         return Evidence(**dict(zip(FIELDS, np.hstack(parts), strict=True)))

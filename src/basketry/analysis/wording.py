@@ -24,10 +24,10 @@ def _rule(rule: dict[str, Any]) -> str:
     if rule["antecedent_count"] == 0:
         return f"No basket has {left}."
     avoided = rule.get("adjusted_lift", rule["lift"]) < 1
+    held = f"{'only ' if avoided else ''}{count:,} ({_percent(rule['confidence'])}) also"
     sentence = (
         f"Of {counted(rule['antecedent_count'], 'basket')} with {left}, "
-        f"{'only ' if avoided and count else ''}{count:,} ({_percent(rule['confidence'])}) "
-        f"also {'has' if count == 1 else 'have'} {right}"
+        f"{held if count else 'none'} {'has' if count <= 1 else 'have'} {right}"
     )
     if "excess" not in rule:
         overall = f", {rule['lift']:,.1f} times the rate in all baskets" if count else ""

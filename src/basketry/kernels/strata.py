@@ -32,6 +32,15 @@ class Index(NamedTuple):
     customers: Int32s
 
 
+class Questions(NamedTuple):
+    """Rules, each to be tested among the baskets that hold its `given` items."""
+
+    given: Rows
+    antecedents: Rows
+    consequents: Rows
+    layout_of: Int64s
+
+
 @kernel
 def transpose(rows: Rows, order: Int64s, first: int, cursors: Int64s, target: Int32s) -> None:
     """Number the rows in `order` from `first`, and write each number at its codes' cursors."""
@@ -50,29 +59,28 @@ def fill_bitsets(index: Index) -> None:
 
 
 @allocating_kernel
-def assess_rules(
-    index: Index, bounds: Int64s, given: Rows, antecedents: Rows, consequents: Rows, out: Floats
-) -> None:
-    """Test each rule among the baskets that hold its `given` items; `out` has a row per field.
+def assess_rules(index: Index, layouts: Int64s, rules: Questions, out: Floats) -> None:
+    """Test each rule; `out` has a row per field.
 
-    Of the baskets with `held` of the consequent's items, those in `stratum` are the ones from
-    `bounds[held, stratum]` up to `bounds[held, stratum + 1]`.
+    A layout holds bounds: of the baskets with `held` of the consequent's items, those in `stratum`
+    are the ones from `bounds[held, stratum]` up to `bounds[held, stratum + 1]`.
     """
     words = index.bitsets.shape[1]
     scope, matching = np.empty(words, np.uint64), np.empty(words, np.uint64)
     spare = np.empty(words, np.uint64)
-    holding = np.empty((len(bounds), words), np.uint64)
-    tables = np.empty((bounds.shape[1] - 1, 4))
+    holding = np.empty((layouts.shape[1], words), np.uint64)
+    tables = np.empty((layouts.shape[2] - 1, 4))
     residuals = np.zeros(len(index.customers))
-    for rule in range(len(antecedents.offsets) - 1):
+    for rule in range(len(rules.layout_of)):
+        bounds = layouts[rules.layout_of[rule]]
         for word in range(words):
             scope[word] = _ALL
         scope[-1] = ~(_ALL << np.uint64(bounds[0, -1] & 63))
-        _narrow(index, given, rule, scope, spare)
+        _narrow(index, rules.given, rule, scope, spare)
         for word in range(words):
             matching[word] = scope[word]
-        _narrow(index, antecedents, rule, matching, spare)
-        size = _split_by_items_held(index, consequents, rule, scope, holding, spare)
+        _narrow(index, rules.antecedents, rule, matching, spare)
+        size = _split_by_items_held(index, rules.consequents, rule, scope, holding, spare)
         _tabulate(bounds, holding[: size + 1], matching, tables)
 
         score, design_effect = normal_score(tables), 1.0
