@@ -71,7 +71,7 @@ def test_refinements(shop_file, shop):
         return analysis.refine(rules, shop, parser.parse_args(flags))
 
     assert refined() == rules
-    assert (len(refined("--adjust")), refined("--adjust").columns[-1]) == (len(rules), "money")
+    assert refined("--adjust") == bk.adjust(rules, shop)
     steps = [
         ["--significant", "--method=bh"],
         ["--non-redundant"],

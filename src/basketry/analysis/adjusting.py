@@ -111,18 +111,12 @@ def revenue_per_basket(consequents: Sets, baskets: Baskets) -> Floats:
 def measures(
     evidence: Evidence, p_values: Floats, consequents: Sets, baskets: Baskets
 ) -> dict[str, Floats]:
-    """The adjusted measures, as columns."""
-    low, high = evidence.interval
-    columns = {
-        "adjusted_lift": evidence.adjusted_lift,
-        "adjusted_lift_low": low,
-        "adjusted_lift_high": high,
-        "p_value": p_values,
-        "excess": evidence.excess,
-    }
+    """The adjusted measures, as columns. A narrow view keeps the first, so rankings lead."""
+    columns = {"adjusted_lift": evidence.adjusted_lift, "excess": evidence.excess}
     if baskets.spend is not None:
         columns["money"] = evidence.excess * revenue_per_basket(consequents, baskets)
-    return columns
+    low, high = evidence.interval
+    return columns | {"p_value": p_values, "adjusted_lift_low": low, "adjusted_lift_high": high}
 
 
 def measured_rules(
