@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    from rich.console import ConsoleOptions, RenderableType
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _SHARES = {"support", "confidence", "share"}
 _TEXT_WIDTH = 120
+_NARROWEST_TEXT = 16
+_COLUMN_GAP = 2
 
 
 def printable(text: str) -> str:
@@ -50,7 +52,7 @@ def format_cell(column: str, value: Any) -> str:
     if isinstance(value, float):
         if is_share(column):
             return f"{value:.1%}" if value >= 0.01 or value == 0 else f"{100 * value:.2g}%"
-        return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+        return f"{value:,.2f}" if abs(value) >= 0.1 or value == 0 else f"{value:.2g}"
     if isinstance(value, int) and not isinstance(value, bool) and column not in ("item", "basket"):
         return f"{value:,}"
     return printable(str(value))
@@ -73,29 +75,42 @@ class View:
         unshown = f"{counted(self.unshown, 'more row')} not shown." if self.unshown else ""
         return [printable(line) for line in (unshown, self.note) if line]
 
-    def __rich__(self) -> "RenderableType":
+    def __rich_console__(self, _: object, options: "ConsoleOptions") -> Iterator["RenderableType"]:
+        """Text wraps and numbers do not. The last columns give way before either is crushed."""
         from rich import box
-        from rich.console import Group
         from rich.table import Table
         from rich.text import Text
 
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for name, dtype in self.table.schema.items():
+        rows, room = self._cells(), options.max_width
+        for position, (name, dtype) in enumerate(self.table.schema.items()):
             number = dtype.is_numeric()
+            width = max([len(name), *(len(row[position]) for row in rows)])
+            room -= width if number else min(width, _NARROWEST_TEXT)
+            if room < 0 and position > 0:
+                break
+            room -= _COLUMN_GAP
             justify: Any = "right" if number else "left"
-            table.add_column(
-                Text(printable(name)), justify=justify, no_wrap=number, overflow="fold"
-            )
-        for row in self._cells():
-            table.add_row(*map(Text, row))
-        title = Text(printable(self.title), style="bold")
-        return Group(title, *([table] if len(self.table) else []), *map(Text, self._footnotes()))
+            heading = Text(printable(name))
+            table.add_column(heading, justify=justify, no_wrap=number, overflow="fold")
+        fitted = len(table.columns)
+        for row in rows:
+            table.add_row(*map(Text, row[:fitted]))
+        yield Text(printable(self.title), style="bold")
+        if rows:
+            yield table
+        if rows and fitted < self.table.width:
+            yield Text(printable(f"No room for {', '.join(self.table.columns[fitted:])}."))
+        yield from map(Text, self._footnotes())
 
     def to_text(self) -> str:
         return Page([self]).to_text()
 
     def to_html(self) -> str:
-        sides = ["right" if dtype.is_numeric() else "left" for dtype in self.table.dtypes]
+        sides = [
+            "right;white-space:nowrap" if dtype.is_numeric() else "left"
+            for dtype in self.table.dtypes
+        ]
 
         def row(tag: str, cells: list[str]) -> str:
             aligned = zip(sides, map(html.escape, cells), strict=True)

@@ -133,7 +133,7 @@ class Result(ABC):
         if wanted := as_list(containing):
             marked = self.vocabulary.marks(wanted, "containing")
             keep &= sum(sets.count_marked(marked) for sets in self.sets.values()) == marked.sum()
-        return self.take(np.flatnonzero(keep))
+        return replace(self.take(np.flatnonzero(keep)), note="")  # it spoke of all the rows
 
     def _evaluate(self, condition: Any) -> Bools:
         if isinstance(condition, str | pl.Expr):

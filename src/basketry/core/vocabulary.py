@@ -52,7 +52,7 @@ class Vocabulary:
     @cached_property
     def texts(self) -> list[str]:
         """The labels as they print, by code."""
-        return [str(label) for label in self.labels]
+        return [str(name) for name in (self.labels if self.objects is None else self.names)]
 
     @cached_property
     def _code_by_spelling(self) -> dict[Any, int]:

@@ -1,9 +1,13 @@
 """The one way in: source, table, lines, baskets."""
 
+from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 from basketry.core.baskets import Baskets
+from basketry.core.forking import require_working_polars
 from basketry.core.recoding import Recoding
+from basketry.core.vocabulary import as_list
 from basketry.errors import BasketryError
 from basketry.reading.files import is_file, open_file
 from basketry.reading.lines import Lines
@@ -92,20 +96,35 @@ def read(
     )
     if group_column is not None and group_items is None:
         raise BasketryError("`group_column=` needs `group_items=`.")
-    if isinstance(source, Baskets):
-        baskets = _read_again(source, options, labels, exclude)
+    require_working_polars()
+    exclude = None if exclude is None else as_list(exclude)
+    opened = source if isinstance(source, Baskets) else _opened(source, options)
+    if isinstance(opened, Baskets):
+        baskets = _read_again(opened, options, labels, exclude)
     else:
-        opened = _opened(source, options)
         lines = lines_of_table(opened, options) if isinstance(opened, Table) else opened
         item_column = lines.origin.options.get("item")
         baskets = lines.to_baskets(_named(lines.recoding, labels, exclude, item_column))
-        if isinstance(opened, Table):
-            _report(baskets)
-    if group_items is None:
+    if group_items is not None:
+        item_column = baskets.origin and baskets.origin.options.get("item")
+        vocabulary = baskets.vocabulary
+        groups = read_mapping(group_items, "group_items", vocabulary, item_column, group_column)
+        baskets = baskets.group_items(groups)
+    tables = {"labels": labels, "group_items": group_items}
+    paths = {name: str(each) for name, each in tables.items() if isinstance(each, str | PathLike)}
+    baskets = _noting(baskets, where=where, exclude=exclude, **paths)
+    if isinstance(opened, Table):
+        _report(baskets)
+    return baskets
+
+
+def _noting(baskets: Baskets, **options: Any) -> Baskets:
+    """The baskets, with those `options` that were given added to their origin."""
+    given = {name: value for name, value in options.items() if value}
+    if not given or baskets.origin is None:
         return baskets
-    item_column = baskets.origin and baskets.origin.options.get("item")
-    groups = read_mapping(group_items, "group_items", baskets.vocabulary, item_column, group_column)
-    return baskets.group_items(groups)
+    origin = replace(baskets.origin, options={**baskets.origin.options, **given})
+    return replace(baskets, origin=origin)
 
 
 def _opened(source: Any, options: Options) -> Table | Lines:
