@@ -4,7 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+import basketry as bk
 from basketry.cli.main import run
+from basketry.example import write_shop
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +32,16 @@ def command(capfd):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def shop_file(tmp_path_factory):
+    """The bundled example, as a CSV file."""
+    path = tmp_path_factory.mktemp("private-folder") / "shop.csv"
+    write_shop(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def shop(shop_file):
+    return bk.read(shop_file)

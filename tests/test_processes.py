@@ -100,10 +100,10 @@ def test_ctrl_c_stops_the_kernels_and_leaves_the_library_working(endless, tmp_pa
 def test_processes_compile_at_once_and_later_runs_use_the_cache(tmp_path):
     racing = [start("-c", JOB, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
     outs, errs = zip(*(job.communicate() for job in racing), strict=True)
-    assert outs == ("9\n", "9\n")
+    assert outs == ("11\n", "11\n")
     assert "Compiling" in "".join(errs)
     for _ in range(2):
-        assert start("-c", JOB, NUMBA_CACHE_DIR=str(tmp_path)).communicate() == ("9\n", "")
+        assert start("-c", JOB, NUMBA_CACHE_DIR=str(tmp_path)).communicate() == ("11\n", "")
 
 
 def test_with_nowhere_to_cache(tmp_path):
@@ -113,5 +113,5 @@ def test_with_nowhere_to_cache(tmp_path):
     blocked.touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     out, err = start("-c", JOB, PYTHONPATH=str(tmp_path), **homes).communicate()
-    assert (out, "Compiling" in err) == ("9\n", True)
+    assert (out, "Compiling" in err) == ("11\n", True)
     assert not list(tmp_path.rglob("*.nbi"))

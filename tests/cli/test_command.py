@@ -7,21 +7,15 @@ import sys
 import pytest
 
 import basketry as bk
-from basketry.example import write_shop
 
 COMMAND = [sys.executable, "-m", "basketry"]
 
 
-@pytest.fixture(scope="module")
-def shop(tmp_path_factory):
-    path = tmp_path_factory.mktemp("shop") / "shop.csv"
-    write_shop(path)
-    return path
-
-
-def test_the_table_says_what_it_leaves_out(command, shop):
-    total = len(bk.mine_rules(shop, min_support=0.02))
-    done = command("rules", shop, "--min-support", "2%", "--show", 3, "--measures", "phi,zhang")
+def test_the_table_says_what_it_leaves_out(command, shop_file):
+    total = len(bk.mine_rules(shop_file, min_support=0.02))
+    done = command(
+        "rules", shop_file, "--min-support", "2%", "--show", 3, "--measures", "phi,zhang"
+    )
     title, header, _, *rows, unshown, more = done.out.splitlines()
     assert title.startswith(f"{total} rules from")
     assert header.split()[-3:] == ["lift", "phi", "zhang"]
@@ -29,8 +23,8 @@ def test_the_table_says_what_it_leaves_out(command, shop):
     assert "--show" in more
 
 
-def test_output_is_sorted_and_the_same_for_any_engine(command, shop, tmp_path):
-    flags = "rules", shop, "--min-support", "0.5%"
+def test_output_is_sorted_and_the_same_for_any_engine(command, shop_file, tmp_path):
+    flags = "rules", shop_file, "--min-support", "0.5%"
     printed = command(*flags, "--format", "csv", "--threads", 1).out
     assert command(*flags, "--format", "csv", "--algorithm", "apriori").out == printed
     assert command(*flags, "--output", tmp_path / "rules.csv").out == ""
@@ -51,8 +45,8 @@ def test_output_is_sorted_and_the_same_for_any_engine(command, shop, tmp_path):
         (("--min-support", "2%", "--output", "nowhere/rules.csv"), "no such folder"),
     ],
 )
-def test_a_mistake_gives_one_message(command, shop, flags, message):
-    done = command("rules", shop, *flags)
+def test_a_mistake_gives_one_message(command, shop_file, flags, message):
+    done = command("rules", shop_file, *flags)
     assert (done.status, done.out, done.err.count("error:")) == (2, "", 1)
     assert message in done.err
 
@@ -63,13 +57,13 @@ def test_a_missing_file(command):
     assert "absent.csv" in done.err
 
 
-def test_inputs_are_never_overwritten(command, shop, tmp_path):
-    before = shop.read_bytes()
-    (tmp_path / "link.csv").symlink_to(shop)
-    done = command("rules", shop, "--min-count", 50, "--output", tmp_path / "link.csv")
+def test_inputs_are_never_overwritten(command, shop_file, tmp_path):
+    before = shop_file.read_bytes()
+    (tmp_path / "link.csv").symlink_to(shop_file)
+    done = command("rules", shop_file, "--min-count", 50, "--output", tmp_path / "link.csv")
     assert "is an input" in done.err
-    assert "exists already" in command("example", shop).err
-    assert shop.read_bytes() == before
+    assert "exists already" in command("example", shop_file).err
+    assert shop_file.read_bytes() == before
 
 
 def test_an_empty_result_gives_the_best_support(command, tmp_path):
@@ -88,8 +82,8 @@ def test_help_and_import_load_nothing_heavy():
 
 
 @pytest.mark.parametrize("output_format", ["csv", "table"])
-def test_a_closed_pipe_ends_quietly(shop, output_format):
-    flags = ["rules", shop, "--min-count", "4", "--format", output_format, "--show", "2000"]
+def test_a_closed_pipe_ends_quietly(shop_file, output_format):
+    flags = ["rules", shop_file, "--min-count", "4", "--format", output_format, "--show", "2000"]
     with subprocess.Popen(
         [*COMMAND, *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as job:

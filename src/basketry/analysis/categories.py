@@ -30,12 +30,9 @@ def cross_category(rules: Rules, categories: Any, *, category_column: Any = None
 
 def category_numbers(vocabulary: Vocabulary, categories: Any, column: Any) -> Int64s:
     """A number for each item's category. An item without one gets a number of its own."""
-    try:  # categories are read as groups are
-        mapping = read_mapping(categories, "group_items", vocabulary, None, column)
-    except BasketryError as error:
-        message = str(error).replace("`group_column=", "`category_column=")
-        raise BasketryError(message.replace("`group_items=`", "The table of categories")) from None
-    found = look_up(vocabulary, mapping)
+    found = look_up(
+        vocabulary, read_mapping(categories, "cross_category", vocabulary, None, column)
+    )
     missing = [text for text, each in zip(vocabulary.texts, found, strict=True) if each is None]
     if missing and len(missing) == len(found):
         raise BasketryError(

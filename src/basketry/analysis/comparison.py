@@ -53,13 +53,17 @@ def compare(
     candidates = _leading_rules(pooled, sides) if rules is None else _chosen(rules, vocabulary)
 
     antecedents, consequents = _sides_of(candidates)
-    p_values, first_is_higher = _test(pooled, len(sides[0]), antecedents, consequents)
+    question = len(sides[0]), antecedents, consequents
+    p_values, first_is_higher = _test(replace(pooled, customers=None), *question)
     tests = np.tile(candidates["tests"].to_numpy(), len(_MEASURES)) * len(_MEASURES)
+    p_values = corrections.benjamini_hochberg(p_values, tests)
+    if pooled.customers is not None:  # a difference must be more than a few customers' habit
+        p_values = np.maximum(p_values, _test(pooled, *question)[0])
     differences = (
         pl.concat(candidates.with_columns(differs_in=pl.lit(measure)) for measure in _MEASURES)
         .with_columns(
             higher_in=pl.Series(_SIDES).gather(1 - first_is_higher),
-            p_value=corrections.benjamini_hochberg(p_values, tests),
+            p_value=p_values,
         )
         .filter(pl.col("p_value") <= level)
         .sort("differs_in", "p_value", maintain_order=True)

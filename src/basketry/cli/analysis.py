@@ -4,27 +4,16 @@ import argparse
 from typing import TYPE_CHECKING
 
 from basketry.cli import output
-from basketry.cli.messages import say, showing_progress
+from basketry.cli.messages import showing_progress
 from basketry.cli.options import Commands, add_command, add_sides, given
 from basketry.cli.source import add_reading_flags, add_source, read_baskets
 from basketry.errors import BasketryError
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from basketry.cli.options import Flags
     from basketry.core.baskets import Baskets
+    from basketry.core.display import View
     from basketry.core.rules import Rules
-
-# A terminal has no room for every column. Files and `--format` keep them all.
-_ONLY_IN_FILES = (
-    "support",
-    "lift",
-    "adjusted_lift_low",
-    "adjusted_lift_high",
-    "first_lift",
-    "second_lift",
-)
 
 
 def register(commands: Commands) -> None:
@@ -114,19 +103,16 @@ def refine(rules: "Rules", baskets: "Baskets", options: argparse.Namespace) -> "
 
 
 def emit_rules(rules: "Rules", options: argparse.Namespace) -> None:
-    """Like `output.emit`, for rules that may be adjusted or wanted as sentences."""
+    """Like `output.emit`, for rules that may be wanted as sentences."""
     from basketry.analysis import sentences
 
     if not _is_for_reading(options):
         output.emit(
             rules.with_columns(sentence=sentences(rules)) if options.sentences else rules, options
         )
-    elif options.sentences or "adjusted_lift" in rules.extras:
-        view = rules.view(options.show)
-        if rules.note:
-            say(rules.note, options)
-        said = sentences(rules.best(options.show)) if options.sentences else None
-        _show(view.title, view.table, view.unshown, said, options)
+    elif options.sentences:
+        output.say_note(rules, options)
+        _show_sentences(rules.view(options.show), sentences(rules.best(options.show)), options)
     else:
         output.emit(rules, options)
 
@@ -149,7 +135,7 @@ def _compare(options: argparse.Namespace) -> None:
     import polars as pl
 
     from basketry.analysis import compare, sentences
-    from basketry.core.display import counted
+    from basketry.core.display import View, counted
 
     output.check_output(options)
     sources = options.source, options.second_source or options.source
@@ -161,19 +147,18 @@ def _compare(options: argparse.Namespace) -> None:
         first = _read_side(sources[0], options.first, options)
         second = _read_side(sources[1], options.second, options)
         table = compare(first, second, **given(options, "alpha"))
-    if _is_for_reading(options):
-        title = (
-            f"{counted(len(table), 'rule')} that differ{'s' * (len(table) == 1)} between the first "
-            f"{counted(len(first), 'basket')} and the second {len(second):,}"
-        )
+    title = (
+        f"{counted(len(table), 'rule')} that differ{'s' * (len(table) == 1)} between the first "
+        f"{counted(len(first), 'basket')} and the second {len(second):,}"
+    )
+    if not options.sentences:
+        output.emit_table(table, title, options)
+    elif _is_for_reading(options):
         shown = table.head(options.show)
-        said = sentences(shown) if options.sentences else None
-        _show(title, shown, len(table) - len(shown), said, options)
-    elif options.sentences:
-        said_in_full = pl.Series(sentences(table), dtype=pl.String)
-        output.emit_table(table.with_columns(sentence=said_in_full), "", options)
+        _show_sentences(View(title, shown, len(table) - len(shown)), sentences(shown), options)
     else:
-        output.emit_table(table, "", options)
+        said = pl.Series(sentences(table), dtype=pl.String)
+        output.emit_table(table.with_columns(sentence=said), title, options)
 
 
 def _read_side(source: str, condition: str | None, options: argparse.Namespace) -> "Baskets":
@@ -185,21 +170,9 @@ def _is_for_reading(options: argparse.Namespace) -> bool:
     return not options.output and options.format == "table"
 
 
-def _show(
-    title: str,
-    table: "pl.DataFrame",
-    unshown: int,
-    said: list[str] | None,
-    options: argparse.Namespace,
-) -> None:
-    """Print the leading rows, as a table or as the sentences in `said`."""
+def _show_sentences(view: "View", said: list[str], options: argparse.Namespace) -> None:
+    from dataclasses import replace
+
     import polars as pl
 
-    from basketry.core.display import View
-
-    table = (
-        table.drop(_ONLY_IN_FILES, strict=False)
-        if said is None
-        else pl.DataFrame({"sentence": said})
-    )
-    output._show_view(View(title, table, unshown), options)
+    output.show_view(replace(view, table=pl.DataFrame({"In words": said})), options)

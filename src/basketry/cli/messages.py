@@ -28,9 +28,14 @@ def as_flags(message: str, options: argparse.Namespace) -> str:
         if isinstance(value, bool):
             return f"--{flag}" if value else f"--no-{flag}"
         values = value if isinstance(value, list) else [value]
-        return " ".join(f"--{flag} {shlex.quote(str(each))}" for each in values)
+        return " ".join(f"--{flag} {_quoted(str(each))}" for each in values)
 
     return _OPTION.sub(respell, message)
+
+
+def _quoted(text: str) -> str:
+    """`text` as a shell word. A condition such as x = 'y' reads best in double quotes."""
+    return f'"{text}"' if "'" in text and not set(text) & set('"$`\\!') else shlex.quote(text)
 
 
 def say(message: str, options: argparse.Namespace) -> None:

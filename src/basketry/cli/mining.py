@@ -1,11 +1,10 @@
-"""The commands that mine: rules, itemsets and explain; and the example to try them on."""
+"""The commands that mine: rules, itemsets and explain."""
 
 import argparse
-import os
 
 import basketry as bk
 from basketry.cli import analysis, output
-from basketry.cli.messages import say, showing_progress
+from basketry.cli.messages import showing_progress
 from basketry.cli.options import (
     Commands,
     add_command,
@@ -67,9 +66,6 @@ def register(commands: Commands) -> None:
     add_support(flags)
     add_confidence(flags)
     output.add_output(parser, rows=None)
-
-    parser = add_command(commands, "example", _example, "Write a generated shop's sales to try.")
-    parser.add_argument("output", metavar="FILE", help="a .csv, .xlsx or .parquet file to write")
 
 
 def _add_engine_and_output(parser: argparse.ArgumentParser) -> None:
@@ -133,12 +129,3 @@ def _explain(options: argparse.Namespace) -> None:
         output.emit_table(working.to_polars(), "", options)
     else:
         output.show(working.page)
-
-
-def _example(options: argparse.Namespace) -> None:
-    from basketry.example import write_shop
-
-    if os.path.exists(options.output):
-        raise bk.BasketryError(f"{options.output} exists already. Give another name.")
-    write_shop(options.output)
-    say(f"Wrote a generated year of sales at an imaginary shop to {options.output}.", options)

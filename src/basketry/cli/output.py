@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from basketry.cli.options import Flags
+    from basketry.core.display import View
     from basketry.core.result import Result
 
 _WIDTH_OFF_A_TERMINAL = 200
@@ -77,12 +78,9 @@ def show(renderable: Any) -> None:
 
 def emit(result: "Result", options: argparse.Namespace) -> None:
     """Send itemsets or rules where the flags say, best first."""
-    from dataclasses import replace
-
-    if result.note:
-        say(result.note, options)
+    say_note(result, options)
     if not options.output and options.format == "table":
-        _show_view(replace(result.view(options.show), note=""), options)
+        show_view(result.view(options.show), options)
         return
     result = result if result.ranked else result.sort()
     if options.output:
@@ -102,16 +100,22 @@ def emit_table(table: "pl.DataFrame", title: str, options: argparse.Namespace) -
         _say_written(len(table), "row", options)
     elif options.format == "table":
         shown = table.head(options.show)
-        _show_view(View(title, shown, len(table) - len(shown)), options)
+        show_view(View(title, shown, len(table) - len(shown)), options)
     else:
         write_text(table, sys.stdout.buffer, options.format)
 
 
-def _show_view(view: Any, options: argparse.Namespace) -> None:
+def say_note(result: "Result", options: argparse.Namespace) -> None:
+    if result.note:
+        say(result.note, options)
+
+
+def show_view(view: "View", options: argparse.Namespace) -> None:
+    """Print leading rows and how to get the rest. A result's own note goes to standard error."""
     from dataclasses import replace
 
     more = "For more, give `show=`; for all, `output=` or `format=csv`."
-    show(replace(view, note=as_flags(more, options)) if view.unshown else view)
+    show(replace(view, note=as_flags(more, options) if view.unshown else ""))
 
 
 def _say_written(rows: int, noun: str, options: argparse.Namespace) -> None:

@@ -89,7 +89,7 @@ def _check(options: argparse.Namespace) -> None:
 @contextmanager
 def _session(master: str) -> Iterator["SparkSession"]:
     """A session in which Spark's own failures become one message."""
-    from py4j.protocol import Py4JError
+    from py4j.protocol import Py4JError  # type: ignore[import-untyped]
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import date
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, plain
 from basketry.kernels.lines import merge_repeats
 
 NO_TIME = np.iinfo(np.int64).min  # the integer behind NaT
+_COLUMN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean, date: pl.Date}
 
 
 class Recoding(NamedTuple):
@@ -89,10 +91,9 @@ def _vocabulary(labels: list[Any]) -> tuple[Vocabulary, list[Any]]:
     if types == {int} and (numbers := np.sort(np.array(labels))).dtype.kind == "i":
         return Vocabulary(_integers(numbers)), numbers.tolist()
     try:
-        if types <= {str} or types == {float}:
+        if len(types) <= 1 and (dtype := _COLUMN_TYPES.get(next(iter(types), str))):
             labels.sort()
-            names = pl.Series(labels, dtype=pl.Float64 if float in types else pl.String)
-            return Vocabulary(names), labels
+            return Vocabulary(pl.Series(labels, dtype=dtype)), labels
         named = sorted(zip(_distinct_texts(labels), labels, strict=True), key=lambda pair: pair[0])
         objects = [label for _, label in named]
         return Vocabulary(pl.Series([text for text, _ in named]), objects), objects

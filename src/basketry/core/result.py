@@ -222,7 +222,12 @@ class Result(ABC):
         shown = self.best(rows)
         if not self.ranked and len(self) > 1:
             title += f", highest {self._best_first[0]} first"
-        return display.View(title, shown.to_polars(), len(self) - len(shown), self.note)
+        table = shown.to_polars()
+        if "adjusted_lift" in self.extras:  # there is no room for what that makes less useful
+            table = table.drop(
+                "support", "lift", "adjusted_lift_low", "adjusted_lift_high", strict=False
+            )
+        return display.View(title, table, len(self) - len(shown), self.note)
 
     def __repr__(self) -> str:
         return self.view().to_text()

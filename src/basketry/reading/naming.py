@@ -18,10 +18,10 @@ from basketry.reading.memory import open_memory
 from basketry.reading.options import Options, log
 from basketry.reading.table import Table, fold
 
-_VALUE_NAMES = {
-    "labels": re.compile(r".*(name|title|description|label)|item|product"),
-    "group_items": re.compile(r".*(category|group|department|aisle|family|class|type|section).*"),
-}
+_NAME_HEADERS = re.compile(r".*(name|title|description|label)|item|product")
+_GROUP_HEADERS = re.compile(r".*(category|group|department|aisle|family|class|type|section).*")
+# The options that take groups, each with the option that names their column.
+_COLUMN_OPTION = {"group_items": "group_column", "cross_category": "category_column"}
 
 
 def labelled(recoding: Recoding, labels: Any, item_column: Any) -> Recoding:
@@ -96,7 +96,9 @@ def read_mapping(
     columns = [Column.of(cells) for cells in table.load(range(len(table.names)))]
     key = _key_column(table, columns, vocabulary, item_column)
     value = (
-        _value_column(table, option, key) if column is None else table.find(column, "group_column")
+        _value_column(table, option, key)
+        if column is None
+        else table.find(column, _COLUMN_OPTION[option])
     )
     cells = (columns[p].values.gather(columns[p].codes).to_list() for p in (key, value))
     pairs = list(zip(*cells, strict=True))
@@ -124,14 +126,16 @@ def _key_column(
 
 def _value_column(table: Table, option: str, key: int) -> int:
     others = [p for p, name in enumerate(table.names) if p != key and table.examples(p)]
-    fitting = [p for p in others if _VALUE_NAMES[option].fullmatch(fold(table.names[p]))]
+    chooser = _COLUMN_OPTION.get(option)
+    headers = _GROUP_HEADERS if chooser else _NAME_HEADERS
+    fitting = [p for p in others if headers.fullmatch(fold(table.names[p]))]
     if not fitting and len(others) != 1:
-        fix = "Give `group_column=`." if option == "group_items" else "Call that column name."
+        fix = f"Give `{chooser}=`." if chooser else "Call that column name."
         raise table.confusion(f"Cannot tell which column to take for `{option}=`.", fix)
     chosen, *rivals = fitting or others
     note = f"Took `{option}=` from the column {table.names[chosen]!r} of {table.source}."
-    if rivals and option == "group_items":
-        note += f" For other groups, give `group_column={table.names[rivals[0]]!r}`."
+    if rivals and chooser:
+        note += f" For other groups, give `{chooser}={table.names[rivals[0]]!r}`."
     log.info(note)
     return chosen
 
@@ -143,8 +147,8 @@ def _one_value_each(pairs: list[tuple[Any, Any]], option: str) -> dict[Any, Any]
             values[key].append(value)
     if several := [key for key in values if len(values[key]) > 1]:
         example = f"{several[0]!r} has {' and '.join(map(repr, values[several[0]][:2]))}"
-        if option == "group_items":
-            raise BasketryError(f"`group_items=` must give an item one group, but {example}.")
+        if option in _COLUMN_OPTION:
+            raise BasketryError(f"`{option}=` must give an item one group, but {example}.")
         log.warning(
             f"Took the commonest name for {counted(len(several), 'id')} with several: {example}."
         )

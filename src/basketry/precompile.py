@@ -1,0 +1,48 @@
+"""Fill the compile cache by running each feature once, so that no later run has to wait."""
+
+import io
+import logging
+from importlib.util import find_spec
+
+import numpy as np
+
+from basketry import analysis
+from basketry.example import shop
+from basketry.mining.itemsets import mine_itemsets
+from basketry.mining.query import KINDS
+from basketry.mining.rules import mine_rules
+from basketry.reading import read
+from basketry.recommend import Recommender
+
+
+def compile_kernels() -> None:
+    logger = logging.getLogger("basketry")
+    level = logger.level
+    logger.setLevel(logging.WARNING)  # notes about the example would only confuse
+    try:
+        _run_every_feature()
+    finally:
+        logger.setLevel(level)
+
+
+def _run_every_feature() -> None:
+    baskets = read(io.StringIO(shop().reverse().sort("Item").write_csv(quote_style="always")))
+    sparse = read(np.random.default_rng(0).integers(2000, size=(3000, 4)).tolist())
+    for source in (baskets, sparse):
+        for kind in KINDS:
+            mine_itemsets(source, min_count=5, kind=kind).sort().to_polars()
+    rules = mine_rules(baskets, min_count=50).recount(baskets)
+    analysis.non_redundant(analysis.significant(rules, baskets), baskets)
+    analysis.discover(baskets)
+    analysis.substitutes(baskets)
+    for method in ("weighted", "confidence"):
+        model = Recommender(method).fit(baskets)
+        model.recommend_many(baskets)
+        list(model.recommend(["Tea"])[0].because)
+    if find_spec("pandas"):
+        import pandas as pd
+
+        from basketry import mlxtend
+
+        frame = pd.DataFrame({"tea": [True, True], "jam": [True, False]})
+        mlxtend.association_rules(mlxtend.apriori(frame, use_colnames=True))
