@@ -110,7 +110,7 @@ def speed(folder):
 
 
 def write_baskets(folder):
-    """Generated parts that share their items' popularity. Gives their size, and the right totals."""
+    """Generated parts that share their items' popularity. Gives their size and right totals."""
     import polars as pl
 
     import basketry as bk

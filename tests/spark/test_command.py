@@ -85,6 +85,7 @@ def test_files_that_spark_would_misread_are_refused(spark, command, tmp_path, te
         ("-o out.parquet --top 5", "--top is not available"),
         ("-o out.parquet --labels names.csv", "--labels is not available"),
         ("-o out.parquet --sort count", "--sort is not available"),
+        ("-o out.parquet --spark here", "--spark takes a master"),
         ("", "name a folder to write"),
         ("-o out.csv", "must end in .parquet"),
         ("-o sales/out.parquet", "overlaps the input"),

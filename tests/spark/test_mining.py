@@ -68,6 +68,16 @@ def test_rules_with_chosen_sides_from_arrays_that_share_a_key(spark, shop):
     )
 
 
+def test_a_condition_on_arrays_beside_columns_of_any_type(spark):
+    df = spark.sql("""
+        SELECT cart, timestamp(seen) seen, map(1, 2) other FROM VALUES
+        (array('a', 'A'), '2024-01-01 23:00'), (array('a'), '2024-01-01'), (array('b'), '2024-01-02')
+        AS carts(cart, seen)
+    """).withColumn("cart", functions.col("cart").cast("array<string collate UTF8_LCASE>"))
+    found = bs.mine_itemsets(df, item="cart", where="seen <= '2024-01-01'", min_count=1)
+    assert_same(found, bk.mine_itemsets([["a", "A"], ["a"]], min_count=1))
+
+
 def test_real_baskets(spark, data):
     path = data / "baskets" / "retail.dat"
     df = spark.read.text(str(path)).select(functions.split("value", " ").alias("items"))

@@ -28,6 +28,7 @@ _TO_MINE = (
 _HONOURED = {"run", "source", "output", "spark", *_TO_OPEN, *_TO_OPEN_AND_MINE, *_TO_MINE}
 # What Spark does in any case, and the defaults of the flags that have one.
 _NO_CHANGE = {"kind": ("all",), "algorithm": ("auto", "eclat"), "format": ("table",), "show": (20,)}
+_MASTER = re.compile(r"local(\[(\*|[1-9]\d*)( *, *\d+)?\]|-cluster\[.+\])?|yarn|(spark|k8s)://.+")
 _ON_THIS_MACHINE = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
@@ -76,6 +77,11 @@ def _check(options: argparse.Namespace) -> None:
     for name, value in vars(options).items():
         if name not in _HONOURED and value not in (None, *_NO_CHANGE.get(name, ())):
             raise BasketryError(f"`{name}=` is not available with `spark=`. Leave out one of them.")
+    if not _MASTER.fullmatch(options.spark):
+        raise BasketryError(
+            '`spark=` takes a master: "local[*]", yarn, spark://HOST:PORT or k8s://ADDRESS; '
+            f"got {options.spark!r}."
+        )
     if options.source == "-":
         raise BasketryError("Spark cannot read standard input. Give a file or a folder.")
     if not options.output:
@@ -89,7 +95,7 @@ def _check(options: argparse.Namespace) -> None:
 @contextmanager
 def _session(master: str) -> Iterator["SparkSession"]:
     """A session in which Spark's own failures become one message."""
-    from py4j.protocol import Py4JError  # type: ignore[import-untyped]
+    from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 

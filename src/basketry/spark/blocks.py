@@ -60,11 +60,13 @@ def _encode(is_long: bool, schema: pa.Schema, batches: Batches) -> Batches:
 
 
 def _take_census(blocks: DataFrame, exclude: Any) -> Census:
-    by_item = blocks.select(functions.inline(functions.arrays_zip("items", "counts", "reach")))
     # The number of baskets goes along as the count of a null item, which saves a job.
-    overall = blocks.select(functions.col("baskets").alias("counts"))
-    totals = by_item.unionByName(overall, allowMissingColumns=True).groupBy("items")
-    table = pl.DataFrame(totals.sum("counts", "reach").toDF("item", "count", "reach").toArrow())
+    zipped = functions.arrays_zip(
+        "items", functions.array_append("counts", blocks["baskets"]), "reach"
+    )
+    by_item = blocks.select(functions.inline(zipped)).toDF("item", "count", "reach")
+    totals = by_item.groupBy("item").sum("count", "reach").toDF(*by_item.columns)
+    table = pl.DataFrame(totals.toArrow())
     basket_count = int(table.filter(pl.col("item").is_null())["count"].sum())
     table = table.drop_nulls("item").sort("item")
     if exclude is not None:

@@ -52,13 +52,15 @@ def open_files(
 
     roles, filtered_by = choose_columns(table, options)
     found = roles.options(table.names)
-    shown = " ".join(f"`{name}={value!r}`" for name, value in (found | table.options).items())
+    shown = " ".join(f"`{name}={value!r}`" for name, value in found.items())
     log.info(f"Reading {path} with {shown}")
     reading = {
         "item": found["item"],
         "basket": found.get("basket", ""),
         "decimal": options.decimal or decimal_mark(cell for row in table.sample for cell in row),
     }
+    if "quantity" in found and table.examples(roles.details["quantity"]):
+        reading["quantity"] = found["quantity"]  # saves the job that checks it is not empty
     if not is_parquet:
         used = sorted({*roles.items, *roles.basket, *roles.details.values(), *filtered_by})
         df = _csv_rows(lines, table, used, options)
