@@ -67,6 +67,7 @@ def weigh(
         training = regression.training_on(columns, column_count, pairs.holders, weights)
         return regression.gram_matrix(training, count, column_count)
 
+    # A pair predicts its own items perfectly, and uselessly.
     own_items = np.arange(count)[:, np.newaxis], pairs.members
     errors = gram_with(baskets, len(precision)) @ precision[:width].T / precision.diagonal()[:width]
     errors[own_items] = 0

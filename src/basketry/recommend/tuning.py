@@ -29,7 +29,7 @@ _MOST_ENTRIES = 4_000_000  # tuning works on a sample of larger data
 _QUESTIONS = 12_000
 _MOST_FOLDS = 3
 _MOST_REPEATS = 8
-_RANKS = 20  # steadier than 10, and favours the same settings
+_RANKS = 20  # a longer list than users ask for gives a steadier score
 _STANDARD_ERRORS = 0.25
 
 
