@@ -16,7 +16,7 @@ from scipy import sparse
 import basketry as bk
 from basketry.cli.main import run
 from benchmarks import generate
-from benchmarks.harness import best_time, isolated, markdown_table, peak_memory, publish
+from benchmarks.harness import best_time, isolated, markdown_table, peak_memory
 
 SIZES = {"Tiny": 50, "Usual": 20_000, "Tenfold": 200_000}
 ITEMS_IN_A_WIDE_TABLE = 150
@@ -279,7 +279,7 @@ def rows_for(group, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("docs", nargs="?", help="the docs folder, to update its figures")
+    parser.add_argument("data", nargs="?", help="not used: all the input is generated")
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
     options, seed = parser.parse_args(), secrets.randbelow(10**6)
     rows = [row for group in options.groups for row in rows_for(group, seed)]
@@ -287,7 +287,7 @@ def main():
         len(Shop(SIZES[size], False, seed, None).rules) for size in ("Usual", "Tenfold")
     )
     note = f"Seed {seed}. Calls on rules take {usual:,} of them (usual) and {tenfold:,} (tenfold)."
-    publish("calls", f"{note}\n\n{markdown_table(rows)}", options.docs)
+    print(f"{note}\n\n{markdown_table(rows)}")
 
 
 if __name__ == "__main__":

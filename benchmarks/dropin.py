@@ -15,7 +15,7 @@ import pandas as pd
 import psutil
 from scipy.sparse import csr_matrix
 
-from benchmarks.harness import best_time, data_folder, isolated, markdown_table, publish, read_dat
+from benchmarks.harness import best_time, data_folder, isolated, markdown_table, read_dat
 
 OURS, THEIRS = "basketry.mlxtend", "mlxtend.frequent_patterns"
 CAP_SECONDS, CAP_BYTES = 40, 5e9
@@ -40,7 +40,7 @@ def main():
         markdown_table(tiny),
         online_retail_memory(data),
     ]
-    publish("dropin", "\n\n".join(sections))
+    print("\n\n".join(sections))
 
 
 def one_hot(baskets, min_count):

@@ -3,7 +3,6 @@
 import gc
 import math
 import multiprocessing
-import re
 import signal
 import sys
 import time
@@ -108,12 +107,3 @@ def markdown_table(rows):
     header = list(rows[0])
     lines = [header, ["---"] * len(header), *([cell(row[key]) for key in header] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def publish(name, text, docs=None):
-    """Print `text`, and given the docs folder, put it between the markers for `name` there."""
-    print(text)
-    if docs:
-        page = Path(docs) / "performance.md"
-        between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        page.write_text(between.sub(lambda _: text + "\n", page.read_text(), count=1))

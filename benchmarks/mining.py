@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import generate, miners
-from benchmarks.harness import best_time, isolated, markdown_table, peak_memory, publish, read_dat
+from benchmarks.harness import best_time, isolated, markdown_table, peak_memory, read_dat
 from benchmarks.miners import Job
 
 PYFIM = (miners.pyfim, ("fpgrowth", "eclat", "apriori"))
@@ -48,7 +48,7 @@ def main():
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     parser.add_argument("--sets", nargs="+", help="only these data sets")
     parser.add_argument("--contests", nargs="+", help="only those with one of these in the title")
-    parser.add_argument("--docs", type=Path, help="the docs folder, to update its figures")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -59,9 +59,9 @@ def main():
             for title, contest in CONTESTS.items()
             if any(word in title for word in options.contests or [""])
         }
-    publish("mining", report(tables, options), options.docs)
-    if options.docs:
-        draw(tables, options.docs / "images" / "speed.svg")
+    print(report(tables, options))
+    if options.chart:
+        draw(tables, options.chart)
 
 
 def data_sets(data, folder, seed):
@@ -170,7 +170,7 @@ def report(tables, options):
         f"Seed {options.seed}; a call is stopped after {options.cap:g} s.",
         markdown_table(summary),
     ]
-    parts += [f"### {title}\n\n{markdown_table(rows)}" for title, rows in tables.items()]
+    parts += [f"#### {title}\n\n{markdown_table(rows)}" for title, rows in tables.items()]
     return "\n\n".join(parts)
 
 

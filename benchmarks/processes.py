@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import best_time, data_folder, markdown_table, publish
+from benchmarks.harness import best_time, data_folder, markdown_table
 
 COMMAND = [str(Path(sys.executable).with_name("basketry"))]
 FIVE = [list(films) for films in ("MIS", "IS", "MS", "MI", "IS")]
@@ -99,7 +99,7 @@ def main():
         f"With an empty cache, the France job takes {first:.1f} s. "
         f"`basketry compile`, which compiles every kernel, takes {ahead:.0f} s."
     )
-    publish("processes", f"{markdown_table(rows)}\n\n{cold}", *sys.argv[2:])
+    print(f"{markdown_table(rows)}\n\n{cold}")
 
 
 if __name__ == "__main__":

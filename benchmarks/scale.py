@@ -1,7 +1,6 @@
 """Large jobs: growth with the data, the use of a second thread, and how soon a refusal comes."""
 
 import secrets
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ import polars as pl
 
 import basketry as bk
 from benchmarks import generate
-from benchmarks.harness import best_time, data_folder, isolated, markdown_table, publish
+from benchmarks.harness import best_time, data_folder, isolated, markdown_table
 
 FORTY = [list(range(40))] * 10
 
@@ -122,7 +121,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         tables = growth(Path(name), seed), second_thread(data, Path(name), seed), refusals(data)
         parts = [markdown_table(list(rows)) for rows in tables]
-    publish("scale", "\n\n".join([f"Seed {seed}.", *parts]), *sys.argv[2:])
+    print("\n\n".join([f"Seed {seed}.", *parts]))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import basketry as bk
 from basketry.core.measures import MEASURES
 from basketry.example import write_shop
 
@@ -58,3 +59,10 @@ def test_docstring_examples(module):
 def test_every_measure_is_documented():
     page = (ROOT / "docs/measures.md").read_text()
     assert [name for name in MEASURES if f"| `{name}` |" not in page] == []
+
+
+def test_the_reference_has_every_command_and_name(command):
+    page = (ROOT / "docs/reference.md").read_text()
+    commands = re.findall(r"^    (\w+)  ", command("--help").out, re.MULTILINE)
+    assert "rules" in commands
+    assert [name for name in [*commands, *bk.__all__] if f"`{name}`" not in page] == []

@@ -27,7 +27,7 @@ def compile_kernels() -> None:
 
 def _run_every_feature() -> None:
     baskets = read(io.StringIO(shop().reverse().sort("Item").write_csv(quote_style="always")))
-    sparse = read(np.random.default_rng(0).integers(2000, size=(3000, 4)).tolist())
+    sparse = read(np.random.default_rng(0).integers(4000, size=(6000, 4)).tolist())
     for source in (baskets, sparse):
         for kind in KINDS:
             mine_itemsets(source, min_count=5, kind=kind).sort().to_polars()
@@ -39,6 +39,7 @@ def _run_every_feature() -> None:
         model = Recommender(method).fit(baskets)
         model.recommend_many(baskets)
         list(model.recommend(["Tea"])[0].because)
+    Recommender(penalty=60, dropout=0.3, size_discount=0.5, pairs=100, popularity=0).fit(sparse)
     if find_spec("pandas"):
         import pandas as pd
 
