@@ -30,7 +30,7 @@ def start(master, **settings):
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "OFF",
         "spark.sql.shuffle.partitions": "3",
-        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.session.timeZone": "Asia/Tokyo",
     }
     return SparkSession.builder.master(master).config(map=settings).getOrCreate()
 

@@ -71,8 +71,8 @@ def test_rules_with_chosen_sides_from_arrays_that_share_a_key(spark, shop):
 def test_a_condition_on_arrays_beside_columns_of_any_type(spark):
     df = spark.sql("""
         SELECT cart, timestamp(seen) seen, map(1, 2) other FROM VALUES
-        (array('a', 'A'), '2024-01-01 23:00'), (array('a'), '2024-01-01'), (array('b'), '2024-01-02')
-        AS carts(cart, seen)
+        (array('a', 'A'), '2024-01-01 23:00'), (array('a'), '2024-01-01'),
+        (array('b'), '2024-01-02') AS carts(cart, seen)
     """).withColumn("cart", functions.col("cart").cast("array<string collate UTF8_LCASE>"))
     found = bs.mine_itemsets(df, item="cart", where="seen <= '2024-01-01'", min_count=1)
     assert_same(found, bk.mine_itemsets([["a", "A"], ["a"]], min_count=1))
@@ -153,7 +153,8 @@ def test_recommendations_for_long_and_array_frames(spark, shop):
     assert sorted(map(tuple, found.collect())) == sorted(local.rows())
 
     carts = pl.DataFrame({"who": [0, 1, 2], "cart": [["Tea", "Yak"], [], [" Pasta", None]]})
+    carts = carts.with_columns(seen=pl.datetime(2024, 1, 1, time_zone="UTC"))
     with pytest.warns(UserWarning, match="Skipped 1 unknown item: 'Yak'"):
         found = bs.recommend_many(model, on(spark, carts), 2, item="cart")
     local = model.recommend_many([["Tea"], [], ["Pasta"]], 2)
-    assert sorted(map(tuple, found.drop("cart").collect())) == local.rows()
+    assert sorted(map(tuple, found.drop("cart", "seen").collect())) == local.rows()

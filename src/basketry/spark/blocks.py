@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame, functions, types
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from basketry.core.recoding import Recoding
 from basketry.core.vocabulary import Vocabulary
@@ -19,7 +19,7 @@ from basketry.kernels.arrays import CountedSets, plain
 from basketry.reading.naming import without
 from basketry.reading.options import Options, check_limit, log
 from basketry.spark.grouping import Grouped, group_lines, read_groups
-from basketry.spark.jobs import Batches, persisted, task_errors
+from basketry.spark.jobs import Batches, arrow_schema, map_tasks, persisted, task_errors
 from basketry.spark.parcels import pack
 from basketry.spark.plan import Census
 
@@ -31,7 +31,7 @@ def counted_blocks(
     """Blocks of baskets, each with its own `items` and `sets` of their codes; and the totals."""
     with task_errors():
         progress.report("Counting items on Spark")
-        blocks = persisted(_blocks(group_lines(df, options)))
+        blocks = persisted(_blocks(group_lines(df, options)), StorageLevel.DISK_ONLY)
         try:
             census = _take_census(blocks, exclude)
             _check(census, df)
@@ -45,8 +45,8 @@ def _blocks(grouped: Grouped) -> DataFrame:
     numbers = types.ArrayType(types.LongType())
     schema = types.StructType().add("items", types.ArrayType(grouped.label_type))
     schema.add("counts", numbers).add("reach", numbers).add("baskets", "long").add("sets", "binary")
-    task = partial(_encode, grouped.is_long, to_arrow_schema(schema))
-    return grouped.frame.drop("key").mapInArrow(task, schema)
+    task = partial(_encode, grouped.is_long, arrow_schema(grouped.frame, schema))
+    return map_tasks(grouped.frame.drop("key"), task, schema)
 
 
 def _encode(is_long: bool, schema: pa.Schema, batches: Batches) -> Batches:

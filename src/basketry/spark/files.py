@@ -11,7 +11,6 @@ import polars as pl
 import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession, functions, types
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from basketry.errors import BasketryError
 from basketry.reading.files import open_file
@@ -22,7 +21,7 @@ from basketry.reading.options import Options, log
 from basketry.reading.table import Table
 from basketry.reading.text import TextGrid, to_utf8
 from basketry.spark.grouping import choose_columns
-from basketry.spark.jobs import Batches, as_batches, gathered
+from basketry.spark.jobs import Batches, arrow_schema, as_batches, gathered, map_tasks
 
 _SAMPLE_ROWS = 1000
 _FIX = "Save it as Parquet, or leave out `spark=`."
@@ -97,8 +96,8 @@ def _csv_rows(lines: DataFrame, head: Table, used: list[int], options: Options) 
     schema = types.StructType([types.StructField(head.names[p], types.StringType()) for p in used])
     options = replace(options, separator=head.options["separator"])
     header = head.names if head.has_header else []
-    shape = header, len(head.names), used, to_arrow_schema(schema)
-    return lines.mapInArrow(partial(_parse, head.source, options, *shape), schema)
+    shape = header, len(head.names), used, arrow_schema(lines, schema)
+    return map_tasks(lines, partial(_parse, head.source, options, *shape), schema)
 
 
 def _parse(

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame, functions, types
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from basketry.core.baskets import Baskets
 from basketry.errors import BasketryError
@@ -22,7 +21,7 @@ from basketry.reading.options import Options
 from basketry.reading.table import Table
 from basketry.reading.tabular import lines_of_table
 from basketry.reading.where import Condition
-from basketry.spark.jobs import Batches, as_batches, gathered
+from basketry.spark.jobs import Batches, arrow_schema, as_batches, gathered, map_tasks
 
 _SOURCE = "the Spark DataFrame"
 _ITEM_TYPES = (types.StringType, types.NumericType, types.BooleanType, types.DateType)
@@ -131,8 +130,8 @@ def _cleaned(
     schema = types.StructType(
         [types.StructField(f.name, retyped.get(f.name, f.dataType)) for f in df.schema]
     )
-    task = partial(_clean_rows, names, options, keys, amounts, to_arrow_schema(schema))
-    return df.mapInArrow(task, schema)
+    task = partial(_clean_rows, names, options, keys, amounts, arrow_schema(df, schema))
+    return map_tasks(df, task, schema)
 
 
 def _clean_rows(

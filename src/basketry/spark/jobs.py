@@ -1,6 +1,9 @@
 """Run work on Spark, and bring a task's results and errors back in the caller's terms."""
 
+import functools
+import gc
 import re
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -31,6 +34,28 @@ _ROW_OF_A_BLOCK = re.compile(r" in data row [\d,]+|(?<=^Row) [\d,]+")
 _MERGE_SMALL_PARTITIONS = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
 
 
+def map_tasks(
+    frame: DataFrame, task: Callable[[Batches], Batches], schema: StructType | str
+) -> DataFrame:
+    """Run `task` on each partition, in a Python worker."""
+
+    def run(batches: Batches) -> Batches:
+        yield from task(batches)
+        _freeze_libraries(len(sys.modules))
+
+    return frame.mapInArrow(run, schema)
+
+
+@functools.cache
+def _freeze_libraries(module_count: int) -> None:
+    """Hide what has been imported from the garbage collector, once after any new import.
+
+    Spark collects after every task, and walking Numba's objects takes longer than a small task.
+    """
+    gc.collect()
+    gc.freeze()
+
+
 def task_threads() -> int:
     """The cores that Spark gave this task."""
     context = TaskContext.get()
@@ -48,6 +73,12 @@ def gathered(batches: Batches) -> Iterator[pa.Table]:
             block, size = [], 0
     if block:
         yield pa.Table.from_batches(block)
+
+
+def arrow_schema(frame: DataFrame, schema: StructType) -> pa.Schema:
+    """What a task on `frame` must give for `schema`."""
+    zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+    return to_arrow_schema(schema, timezone=zone)
 
 
 def as_batches(frame: pl.DataFrame, schema: pa.Schema) -> Batches:
@@ -68,8 +99,8 @@ def task_errors() -> Iterator[None]:
         raise
 
 
-def persisted(frame: DataFrame) -> DataFrame:
-    """`frame`, to be kept on the executors' disks once it has been computed."""
+def persisted(frame: DataFrame, level: StorageLevel) -> DataFrame:
+    """`frame`, to be kept on the executors once it has been computed."""
     # Spark would reuse what it kept for an equal plan, even if the files have changed since.
     frame = frame.where(functions.lit(uuid.uuid4().hex).isNotNull())
     # By default a kept frame has all of its last shuffle's 200 partitions, however small it is.
@@ -77,7 +108,7 @@ def persisted(frame: DataFrame) -> DataFrame:
     before = str(settings.get(_MERGE_SMALL_PARTITIONS))
     settings.set(_MERGE_SMALL_PARTITIONS, "true")
     try:
-        return frame.persist(StorageLevel.DISK_ONLY)
+        return frame.persist(level)
     finally:
         settings.set(_MERGE_SMALL_PARTITIONS, before)
 
@@ -86,16 +117,16 @@ def compute_results(
     parcels: DataFrame, task: Callable[[Batches], Iterable[Result]], schema: StructType
 ) -> DataFrame:
     """Run `task` on each partition now, so that it runs once and its errors are raised here."""
-    arrow_schema = to_arrow_schema(schema)
+    wanted = arrow_schema(parcels, schema)
 
     def tabulate(batches: Batches) -> Batches:
         for result in task(batches):
             for span in spans(len(result), _ROWS_PER_BATCH):
-                yield from as_batches(result.take(np.arange(*span)).to_polars(), arrow_schema)
+                yield from as_batches(result.take(np.arange(*span)).to_polars(), wanted)
 
-    results = persisted(parcels.mapInArrow(tabulate, schema))
+    results = persisted(map_tasks(parcels, tabulate, schema), StorageLevel.MEMORY_AND_DISK_DESER)
     try:
-        results.count()
+        results.select().write.save(format="noop", mode="overwrite")
     except BaseException:
         results.unpersist()
         raise

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from basketry.core.sets import Sets
 from basketry.kernels.arrays import CountedSets, Int64s, Rows, offsets_of
 from basketry.kernels.threads import balanced_spans
-from basketry.spark.jobs import Batches
+from basketry.spark.jobs import Batches, map_tasks
 
 _CODES_PER_PARCEL = 1 << 20
 _SCHEMA = "group int, sender int, sets binary"
@@ -73,7 +73,7 @@ def send(
                 part = CountedSets(Rows(offsets[start : stop + 1], codes), counts[start:stop])
                 yield pa.record_batch([[group], [sender], [pack(part)]], _ARROW_SCHEMA)
 
-    return frame.mapInArrow(write, _SCHEMA).repartitionById(group_count, "group")
+    return map_tasks(frame, write, _SCHEMA).repartitionById(group_count, "group")
 
 
 def receive(batches: Batches) -> Iterator[Parcel]:

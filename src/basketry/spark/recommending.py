@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyspark import Broadcast
 from pyspark.sql import DataFrame, functions, types
-from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_type
 
 from basketry.core.vocabulary import as_list
 from basketry.errors import BasketryError
@@ -16,7 +16,7 @@ from basketry.kernels.threads import spans
 from basketry.reading.options import Options
 from basketry.recommend import Recommender
 from basketry.spark.grouping import group_lines, read_groups
-from basketry.spark.jobs import Batches, task_errors, task_threads
+from basketry.spark.jobs import Batches, arrow_schema, map_tasks, task_errors, task_threads
 
 _ROWS_PER_BATCH = 200_000
 
@@ -51,8 +51,8 @@ def recommend_many(
     if taken := [name for name in grouped.frame.select("key.*").columns if name.lower() in added]:
         raise BasketryError(f"The result has its own column {taken[0]!r}. Rename yours.")
     shipped = df.sparkSession.sparkContext.broadcast(model.to_bytes())
-    task = partial(_recommend, shipped, int(k), choice, grouped.is_long, to_arrow_schema(schema))
-    return grouped.frame.mapInArrow(task, schema).select("key.*", *added)
+    task = partial(_recommend, shipped, int(k), choice, grouped.is_long, arrow_schema(df, schema))
+    return map_tasks(grouped.frame, task, schema).select("key.*", *added)
 
 
 def _recommend(
