@@ -104,13 +104,19 @@ def persisted(frame: DataFrame, level: StorageLevel) -> DataFrame:
     # Spark would reuse what it kept for an equal plan, even if the files have changed since.
     frame = frame.where(functions.lit(uuid.uuid4().hex).isNotNull())
     # By default a kept frame has all of its last shuffle's 200 partitions, however small it is.
-    settings = frame.sparkSession.conf
-    before = str(settings.get(_MERGE_SMALL_PARTITIONS))
-    settings.set(_MERGE_SMALL_PARTITIONS, "true")
-    try:
+    with _setting(frame, _MERGE_SMALL_PARTITIONS, "true"):
         return frame.persist(level)
+
+
+@contextmanager
+def _setting(frame: DataFrame, name: str, value: str) -> Iterator[None]:
+    settings = frame.sparkSession.conf
+    before = str(settings.get(name))
+    settings.set(name, value)
+    try:
+        yield
     finally:
-        settings.set(_MERGE_SMALL_PARTITIONS, before)
+        settings.set(name, before)
 
 
 def compute_results(
@@ -124,10 +130,14 @@ def compute_results(
             for span in spans(len(result), _ROWS_PER_BATCH):
                 yield from as_batches(result.take(np.arange(*span)).to_polars(), wanted)
 
-    results = persisted(map_tasks(parcels, tabulate, schema), StorageLevel.MEMORY_AND_DISK_DESER)
-    try:
-        results.select().write.save(format="noop", mode="overwrite")
-    except BaseException:
-        results.unpersist()
-        raise
+    # Java's serializer holds on to 100 batches, which at the usual size would fill a small heap.
+    with _setting(parcels, "spark.sql.inMemoryColumnarStorage.batchSize", "1000"):
+        results = persisted(
+            map_tasks(parcels, tabulate, schema), StorageLevel.MEMORY_AND_DISK_DESER
+        )
+        try:
+            results.select().write.save(format="noop", mode="overwrite")
+        except BaseException:
+            results.unpersist()
+            raise
     return results
