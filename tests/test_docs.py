@@ -28,7 +28,7 @@ def test_examples_on_a_page(page, tmp_path, monkeypatch, command, capfd):
     """A block of type `output` must be what the example before it printed."""
     monkeypatch.chdir(tmp_path)
     text, names, printed = page.read_text(), {}, ""
-    if "basketry example shop.csv\n" not in text:
+    if "basketry example shop.csv" not in text:
         write_shop("shop.csv")
     for language, code in BLOCK.findall(text):
         if language == "python":

@@ -18,6 +18,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     except OSError as error:
         raise BasketryError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
     if magic != _PARQUET_MAGIC:
+        if path.suffix.lower() in (".csv", ".jsonl", ".xlsx"):
+            raise BasketryError(
+                f"Cannot load {path}: results load only from Parquet, so write a .parquet file. "
+                "To read baskets, use basketry.read()."
+            )
         from basketry.recommend.storage import load_model
 
         return load_model(path)

@@ -35,6 +35,7 @@ def test_output_is_sorted_and_the_same_for_any_engine(command, shop_file, tmp_pa
     ("flags", "message"),
     [
         ((), "--min-support"),
+        (("--min_suport", "2%"), "Did you mean --min-support?"),
         (("--min-support", 5), "--min-support 0.05. For 5 baskets, give --min-count 5"),
         (("--min-support", "2%", "--item", "Prodct"), "Category"),
         (("--min-support", "2%", "--where", "Region ="), "--where"),

@@ -81,3 +81,15 @@ def test_views_keep_items_as_text():
     assert "5 more rows not shown" in repr(found)
     assert "&lt;b&gt;x" in found._repr_html_()
     assert "<b>x" not in found._repr_html_()
+
+
+def test_rows_by_position(rules):
+    assert (rules[0], rules[-1]) == (list(rules)[0], list(rules)[-1])  # noqa: RUF015
+    assert list(rules[1:5:2]) == list(rules)[1:5:2]
+    with pytest.raises(bk.BasketryError, match="filter"):
+        rules[rules["lift"] > 1]
+
+
+def test_a_narrow_view_names_the_columns_that_it_leaves_out(rules):
+    assert "No room for" in repr(rules.with_measures())
+    assert "No room for" not in repr(rules)

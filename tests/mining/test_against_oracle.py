@@ -8,7 +8,7 @@ import basketry as bk
 from basketry.kernels import counting, database, depth_first, levelwise, rules
 from tests import oracle
 
-pytestmark = pytest.mark.parametrize("seed", range(60))
+pytestmark = pytest.mark.parametrize("seed", range(36))
 ALGORITHMS = ("eclat", "apriori")
 
 

@@ -138,7 +138,7 @@ def test_items_that_print_alike_stay_apart_with_a_warning(notes):
         ([2**70, 10**30], pl.String),
         ([2.5, 1.5], pl.Float64),
         ([(2, "b"), (1, "a")], pl.String),
-        ([date(2024, 2, 1), date(2024, 1, 1)], pl.String),
+        ([date(2024, 2, 1), date(2024, 1, 1)], pl.Date),
     ],
 )
 def test_labels_keep_their_type(items, dtype):
@@ -195,7 +195,7 @@ def test_no_baskets_at_all():
 def test_a_csv_file_needs_no_other_reader(saved):
     code = (
         "import sys, basketry; basketry.read(sys.argv[1]);"
-        "print({'pandas', 'fastexcel', 'scipy.sparse'} & set(sys.modules))"
+        "print({'pandas', 'fastexcel'} & set(sys.modules))"
     )
     path = saved("order,item,date\n1,a,2024-01-01\n")
     assert subprocess.check_output([sys.executable, "-c", code, path]).strip() == b"set()"

@@ -10,6 +10,8 @@ from basketry.cli.source import add_reading_flags, add_source, read_baskets
 from basketry.errors import BasketryError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from basketry.cli.options import Flags
     from basketry.core.baskets import Baskets
     from basketry.core.display import View
@@ -151,14 +153,30 @@ def _compare(options: argparse.Namespace) -> None:
         f"{counted(len(table), 'rule')} that differ{'s' * (len(table) == 1)} between the first "
         f"{counted(len(first), 'basket')} and the second {len(second):,}"
     )
-    if not options.sentences:
-        output.emit_table(table, title, options)
-    elif _is_for_reading(options):
-        shown = table.head(options.show)
-        _show_sentences(View(title, shown, len(table) - len(shown)), sentences(shown), options)
+    shown = table.head(options.show)
+    view = View(title, _side_by_side(shown), len(table) - len(shown))
+    if not _is_for_reading(options):
+        said = (
+            {"sentence": pl.Series(sentences(table), dtype=pl.String)} if options.sentences else {}
+        )
+        output.emit_table(table.with_columns(**said), title, options)
+    elif options.sentences:
+        _show_sentences(view, sentences(shown), options)
     else:
-        said = pl.Series(sentences(table), dtype=pl.String)
-        output.emit_table(table.with_columns(sentence=said), title, options)
+        output.show_view(view, options)
+
+
+def _side_by_side(differences: "pl.DataFrame") -> "pl.DataFrame":
+    """Only the measure that differs, for each side, so that both fit a narrow terminal."""
+    import polars as pl
+
+    def share(side: str) -> pl.Expr:
+        by_support = pl.when(pl.col("differs_in") == "support").then(f"{side}_support")
+        return by_support.otherwise(f"{side}_confidence").alias(f"{side}_share")
+
+    shares = share("first"), share("second")
+    counts = "first_count", "second_count"
+    return differences.select("antecedent", "consequent", "differs_in", *shares, "p_value", *counts)
 
 
 def _read_side(source: str, condition: str | None, options: argparse.Namespace) -> "Baskets":

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 
 from basketry import __version__
@@ -35,7 +36,14 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    return build_parser().parse_args(arguments or ["--help"])
+    parser = build_parser()
+    options, unknown = parser.parse_known_args(arguments or ["--help"])
+    if unknown:
+        flags = [f"--{name.replace('_', '-')}" for name in vars(options)]
+        near = get_close_matches(unknown[0], flags, n=1) if unknown[0].startswith("-") else []
+        fix = f"Did you mean {near[0]}?" if near else "Quote a value with spaces; or see --help."
+        parser.exit(2, f"error: {unknown[0]!r} is not an option of this command. {fix}\n")
+    return options
 
 
 def _run(options: argparse.Namespace) -> int:

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
-from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
-from basketry.core.vocabulary import Vocabulary, clean_text
+from basketry.core.vocabulary import Vocabulary, clean_text, spelling
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, plain
 from basketry.kernels.lines import merge_repeats
@@ -88,6 +87,8 @@ def _integers(numbers: NDArray[Any]) -> pl.Series:
 def _vocabulary(labels: list[Any]) -> tuple[Vocabulary, list[Any]]:
     """The vocabulary of distinct, clean labels, and those labels by code."""
     types = set(map(type, labels))
+    if types == {int, float} and all(label % 1 == 0 for label in labels):
+        labels, types = [*map(int, labels)], {int}  # pandas turns ids into floats beside a gap
     if types == {int} and (numbers := np.sort(np.array(labels))).dtype.kind == "i":
         return Vocabulary(_integers(numbers)), numbers.tolist()
     try:
@@ -119,13 +120,6 @@ def tell_apart(texts: list[str], hints: Sequence[Any]) -> list[str]:
         texts = [text if uses[text] == 1 else f"{text} [{hint}]" for text, hint in pairs]
         hints = range(1, len(texts) + 1)
     return texts
-
-
-def spelling(item: Any) -> str:
-    """The text by which an item is matched across sources, where 7, 7.0 and "7" are one."""
-    if isinstance(item, Number) and not isinstance(item, int):
-        return str(item).removesuffix(".0")
-    return clean_text(str(item))
 
 
 def look_up(vocabulary: Vocabulary, mapping: Mapping[Any, Any]) -> list[Any]:

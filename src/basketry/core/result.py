@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, overload
 
 import numpy as np
 import polars as pl
@@ -78,8 +78,23 @@ class Result(ABC):
             other.to_polars()
         )
 
-    def __getitem__(self, name: str) -> pl.Series:
-        """One column, which may be any count or measure."""
+    @overload
+    def __getitem__(self, key: str) -> pl.Series: ...
+    @overload
+    def __getitem__(self, key: int) -> Record: ...
+    @overload
+    def __getitem__(self, key: slice) -> Self: ...
+    def __getitem__(self, key: str | int | slice) -> pl.Series | Record | Self:
+        """A column, which may be any count or measure; or a row; or a slice of the rows."""
+        if isinstance(key, str):
+            return self._column(key)
+        if isinstance(key, slice):
+            return self.take(np.arange(*key.indices(len(self))))
+        if not isinstance(key, int | np.integer):
+            raise BasketryError("Give a column's name, a position or a slice; or use filter().")
+        return next(iter(self.take(np.array([range(len(self))[key]]))))
+
+    def _column(self, name: str) -> pl.Series:
         require_working_polars()
         if name in self.sets:
             return self.vocabulary.decode(self.sets[name]).alias(name)
@@ -145,7 +160,8 @@ class Result(ABC):
                 )
             except pl.exceptions.PolarsError as error:
                 reason = str(error).splitlines()[0]
-                raise BasketryError(f"Cannot filter by {condition}: {reason}") from None
+                fix = " To keep rows with an item, give `containing=`." * ("list" in reason.lower())
+                raise BasketryError(f"Cannot filter by {condition}: {reason}.{fix}") from None
         mask = np.asarray(condition)
         if mask.shape != (len(self),) or (mask.dtype != np.bool_ and len(self)):
             raise BasketryError(

@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,13 @@ from basketry.kernels.arrays import Bools, Int32s
 def clean_text(text: str) -> str:
     """An item's name as it is stored: trimmed, with accents composed."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def spelling(item: Any) -> str:
+    """The text by which an item is matched across sources, where 7, 7.0 and "7" are one."""
+    if isinstance(item, Number) and not isinstance(item, int):
+        return str(item).removesuffix(".0")
+    return clean_text(str(item))
 
 
 def as_list(items: Any) -> list[Any]:
@@ -66,7 +74,7 @@ class Vocabulary:
             code = self._code_by_spelling.get(item)
         except TypeError:
             raise BasketryError(f"An item must be a name or a number; got {item!r}.") from None
-        return self._code_by_spelling.get(clean_text(str(item))) if code is None else code
+        return self._code_by_spelling.get(spelling(item)) if code is None else code
 
     def near_matches(self, item: Any, most: int = 3) -> list[str]:
         """Labels that the user may have meant by `item`."""

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from basketry.core.itemsets import Itemsets
-from basketry.core.thresholds import Threshold, least_confidence, size_limit
+from basketry.core.thresholds import Threshold, exact, least_confidence, size_limit
 from basketry.errors import BasketryError
 from basketry.mining.itemsets import mine_itemsets
 
@@ -30,6 +30,11 @@ class Apriori:
 
     def fit(self, transactions: Any) -> Self:
         """Mine `transactions` (anything that `basketry.read` takes), forgetting earlier ones."""
+        if exact(self.min_support, "min_support") > 1:
+            raise BasketryError(
+                f"`min_support=` is a share of the baskets, at most 1; got {self.min_support}. "
+                f"For that many baskets, give {self.min_support} / len(transactions)."
+            )
         least_confidence(self.min_confidence)
         largest = size_limit(self.itemset_limit, "itemset_limit")
         self._itemsets = mine_itemsets(transactions, min_support=self.min_support, max_size=largest)

@@ -9,11 +9,11 @@ _MOMENT = pl.Datetime("us")
 _ISO_BY_LENGTH = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
 _MONTH = "(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
 DAY = rf"(?:\d{{1,4}}|{_MONTH})[-/., ]+(?:\d{{1,2}}|{_MONTH})[-/., ]+\d{{1,4}}"
-_STAMP = (
-    rf"^(?:[A-Za-z]+, )?(?<day>{DAY})(?:[T ,]+(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)"
-    r"(?::(?<second>[0-5]\d(?:\.\d+)?))? ?(?<half>[AaPp][Mm])?"
-    r" ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$"
+_CLOCK = (
+    r"(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?<half>[AaPp][Mm])? ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?"
 )
+_STAMP = rf"^(?:[A-Za-z]+, )?(?<day>{DAY})(?:[T ,]+{_CLOCK})?$"
 _SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's numbers for the years 1954 to 2119
 _SERIAL_OF_1970 = 25_569
 
@@ -35,6 +35,13 @@ def parse_dates(column: Column, order: str | None) -> pl.Series:
         return _from_numbers(numbers)
     parts = texts.str.extract_groups(_STAMP).struct.unnest()
     return _days(column, parts["day"], order).cast(_MOMENT) + _clock(parts)
+
+
+def times_of_day(texts: pl.Series, after_dates: bool) -> pl.Series:
+    """The microseconds since midnight for each time such as 9:05 or 1:00 PM, or else null."""
+    day = f"(?:{DAY}[T ,]+)?" if after_dates else ""
+    parts = texts.str.extract_groups(f"^{day}{_CLOCK}$").struct.unnest()
+    return _clock(parts).dt.total_microseconds().set(parts["hour"].is_null(), None)
 
 
 def is_dated(column: Column) -> bool:

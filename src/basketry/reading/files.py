@@ -18,6 +18,7 @@ from basketry.kernels import progress
 from basketry.reading.frames import PolarsTable
 from basketry.reading.grid import Grid, GridTable
 from basketry.reading.headers import SEPARATORS, are_bracketed
+from basketry.reading.notation import plain_baskets
 from basketry.reading.options import Options, log
 from basketry.reading.text import TextGrid, to_utf8
 from basketry.reading.workbook import open_sheet
@@ -42,7 +43,7 @@ def open_file(source: Any, options: Options) -> Any:
     data, encoding = to_utf8(data, name, encoding)
     if suffix in (".json", ".jsonl", ".ndjson") or data.startswith((b'{"', b"[[", b'[{"')):
         return _json(data, name, by_line=suffix in (".jsonl", ".ndjson"))
-    grid = TextGrid(data, name, suffix, options)
+    grid = TextGrid(plain_baskets(data, options), name, suffix, options)
     grid.options["encoding"] = encoding
     return GridTable(_unwrapped(grid, options), options)
 

@@ -95,6 +95,8 @@ def _to_polars(cells: Any) -> pl.Series:
         cells.dtype == object and pd.api.types.infer_dtype(cells) != "string"
     ):
         return pl.Series(cells.tolist(), dtype=pl.Object)
+    if cells.dtype == object:  # pandas 2 lets any kind of NaN stand among text
+        cells = cells.where(cells.notna(), None)
     return pl.Series(pl.from_pandas(cells.rename("")))
 
 

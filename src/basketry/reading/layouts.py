@@ -20,6 +20,7 @@ from basketry.reading.shapes import (
     is_identifier,
     labels_rows,
     looks_onehot,
+    names_its_rows,
     share_of_lists,
     wide_layout,
 )
@@ -67,6 +68,12 @@ def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
     numbered = numbered_columns(table.names, table.sample) if table.has_header else []
     if options.layout != "table" and not numbered and _item_candidates(table):
         return _plan_item_column(table, options)
+    if options.header is None and not table.has_header and names_its_rows(table):
+        owner, held = table.sample[0][:2]
+        raise table.confusion(
+            "Cannot tell whether the first row is a header, over a name and then its items.",
+            f"If so, give `basket={owner!r}` `item={held!r}`; if it is a basket, `header=False`.",
+        )
     layout = options.layout or wide_layout(table, free, bool(numbered))
     if options.basket is None and len(table.names) > 1:
         key = [p for p in columns_like("basket", table.names) if is_identifier(table, p)][:1]
@@ -107,6 +114,13 @@ def _item_candidates(table: Table) -> list[int]:
     everything = range(len(table.names))
     lists = [position for position in everything if holds_lists(table, position)]
     named = columns_like("item", table.names) if table.has_header else []
+    if named and all(is_number(cell) for p in named for cell in table.examples(p)):
+        # Beside a column of names, "Item" may only number the lines of an invoice.
+        rest = ["" if p in named else name for p, name in enumerate(table.names)]
+        worded = [
+            p for p in columns_like("item", rest) if not all(map(is_number, table.examples(p)))
+        ]
+        named = worded or named
     if named or lists:
         return [position for position in named if position in lists] or named or lists
     *others, last = everything

@@ -87,7 +87,20 @@ def _of_iterable(source: Iterable[Any], options: Options) -> Table | Lines:
     if separator := options.item_separator:
         source = [b.split(separator) if isinstance(b, str) else b for b in source]
     rows, labels = intern_baskets(source)
+    if not options.layout and _are_flags(rows, labels):
+        raise BasketryError(
+            "These lists are all of one length and hold only 0 and 1. Give `layout='onehot'` if "
+            "they say which baskets hold which items, or `layout='baskets'` if 0 and 1 are items."
+        )
     return Lines(rows, Recoding.of(labels), Origin("the lists", {"layout": "baskets"}, len(source)))
+
+
+def _are_flags(rows: Rows, labels: list[Any]) -> bool:
+    if len(labels) != 2 or set(labels) != {0, 1}:
+        return False
+    sizes = np.diff(rows.offsets)
+    longer_than_a_set = sizes[0] > 2 or isinstance(labels[0], bool | np.bool_)
+    return len(sizes) > 1 and longer_than_a_set and bool((sizes == sizes[0]).all())
 
 
 def intern_baskets(baskets: Sequence[Any]) -> tuple[Rows, list[Any]]:

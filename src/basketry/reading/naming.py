@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from basketry.core.display import counted, join_items
-from basketry.core.recoding import Recoding, look_up, spelling, tell_apart
-from basketry.core.vocabulary import Vocabulary, as_list
+from basketry.core.recoding import Recoding, look_up, tell_apart
+from basketry.core.vocabulary import Vocabulary, as_list, spelling
 from basketry.errors import BasketryError
 from basketry.reading.column import Column
 from basketry.reading.files import is_file, open_file

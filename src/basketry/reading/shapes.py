@@ -40,6 +40,23 @@ def labels_rows(table: Table, position: int) -> bool:
     return is_row_label(name) and is_identifier(table, position)
 
 
+def names_its_rows(table: Table) -> bool:
+    """Whether two words of their own head rows that each start with a name of their own."""
+    if not table.is_text or len(table.sample) < 4:
+        return False
+    top, *rows = ([cell for cell in row if cell] for row in table.sample)
+    names, items = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
+    own = {*top, *names}
+    return (
+        len(top) == 2
+        and not any(map(is_number, top))
+        and len(own) == len(top) + len(names)
+        and own.isdisjoint(items)
+        and len(set(items)) < len(items)
+        and max(map(len, rows)) > 2
+    )
+
+
 def holds_lists(table: Table, position: int) -> bool:
     return table.holds_lists(position) or are_bracketed(table.examples(position))
 

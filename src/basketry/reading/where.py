@@ -16,7 +16,7 @@ from basketry.core.vocabulary import clean_text
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Bools
 from basketry.reading.column import Column
-from basketry.reading.dates import DAY, is_dated, parse_dates
+from basketry.reading.dates import DAY, is_dated, parse_dates, times_of_day
 from basketry.reading.headers import NO, YES
 from basketry.reading.numbers import require_numbers, unreadable
 from basketry.reading.options import Options, log
@@ -154,6 +154,14 @@ class Condition:
         self, column: Column, operator: str, literals: list[int], sql: list[str]
     ) -> pl.Series:
         texts = [sql[index][1:-1].replace("''", "'") for index in literals]
+        if all(":" in text for text in texts):
+            asked = times_of_day(pl.Series(texts), after_dates=False)
+            times = times_of_day(column.texts, after_dates=True)
+            if not asked.has_nulls() and (operator in _ORDERINGS or times.count()):
+                column.refuse(unreadable(column, times), None, "is not a time such as 09:30.")
+                for index, microseconds in zip(literals, asked, strict=True):
+                    sql[index] = str(microseconds)
+                return times
         like_dates = all(re.match(DAY, text) for text in texts)
         numeric = column.texts.cast(pl.Float64, strict=False).is_not_null().any()
         if is_dated(column) or (like_dates and (numeric or operator in _ORDERINGS)):
@@ -193,7 +201,7 @@ def _truths(column: Column) -> pl.Series:
 
 
 def _point_out_near_misses(column: Column, wanted: list[str]) -> None:
-    """Say so where a value differs from a wanted one only in case or punctuation."""
+    """Say so where a wanted value is absent, or is there in another case or punctuation."""
     folded = {fold(text) for text in wanted} - {""}
     near = [
         text
@@ -205,3 +213,5 @@ def _point_out_near_misses(column: Column, wanted: list[str]) -> None:
             f"Column {column.name!r} has {join_items(near[:3])}, which `where=` does not take for "
             f"{join_items(wanted[:3])}: text must match exactly. ILIKE ignores case."
         )
+    elif absent := [text for text in wanted if text and text not in column.texts]:
+        log.warning(f"`where=`: no row has {join_items(absent[:3])} in column {column.name!r}.")

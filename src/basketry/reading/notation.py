@@ -1,0 +1,68 @@
+"""Baskets as textbooks write them, such as `T1: tea, jam` or `2 = {tea, milk}`, made plain."""
+
+import re
+from itertools import pairwise
+
+from basketry.reading.options import Options, log
+
+_SAMPLE_BYTES = 1 << 14
+_LINE = re.compile(
+    r"^[ \t]*(?:(?P<stem>[^\W\d]*[ #]?)(?P<number>\d+) *(?P<mark>[:=](?!\d)|[.)] |[\t,;]))?"
+    r"[ \t]*(?P<items>.*?)[, \t]*$",
+    re.MULTILINE,
+)
+_BRACKETS = ("[]", "{}", "()")
+
+
+def plain_baskets(data: bytes, options: Options) -> bytes:
+    """UTF-8 text without the label that starts each basket, and with brackets of one kind.
+
+    Text in any other form comes back as it is.
+    """
+    if options.need_columns or options.header is not None or options.layout == "onehot":
+        return data
+    sample = data if len(data) < _SAMPLE_BYTES else data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
+    lines = [line for line in _LINE.finditer(sample.decode()) if line[0].strip()]
+    has_heading = bool(lines) and not lines[0]["mark"] and not _is_bracketed(lines[0]["items"])
+    body = lines[has_heading:]
+    labelled = len(body) > 1 and _are_labelled(body, lines[0][0] if has_heading else None)
+    bracketed = all(_is_bracketed(line["items"] if labelled else line[0]) for line in body)
+    if not labelled and not (body and bracketed and not has_heading):
+        return data
+    if labelled:
+        label = "".join(body[0].group("stem", "number"))
+        heading = f" Skipped the heading {lines[0][0]!r}." if has_heading else ""
+        log.info(f"Each line starts with a label such as {label}, which is no item.{heading}")
+
+    def plain(line: re.Match[str]) -> str:
+        items = line["items"] if labelled else line[0].strip(", \t")
+        return f"[{items[1:-1]}]" if bracketed and _is_bracketed(items) else items
+
+    return _LINE.sub(plain, data.decode()[lines[0].end() if has_heading else 0 :]).encode()
+
+
+def _is_bracketed(text: str) -> bool:
+    text = text.strip(", \t")
+    return text[:1] + text[-1:] in _BRACKETS and text[0] not in text[1:]
+
+
+def _are_labelled(lines: list[re.Match[str]], heading: str | None) -> bool:
+    """Whether each line starts with its own number, set off in a way that no table explains."""
+    forms = {line.group("stem", "mark") for line in lines}
+    stem, mark = next(iter(forms))
+    if len(forms) > 1 or not mark or len({line["number"] for line in lines}) < len(lines):
+        return False
+    rests = [line["items"] for line in lines]
+    if all(map(_is_bracketed, rests)):
+        return True
+    if mark not in "\t,;":  # under a header of several columns, it is just how the first begins
+        return not re.search("[\t,;]", heading or "")
+    if heading is not None or len(lines) < 3:
+        return False
+    # Set off as the items are, a label must also count up, and be unlike them.
+    steps = {int(after["number"]) - int(before["number"]) for before, after in pairwise(lines)}
+    cells = [cell.strip(' "') for rest in rests for cell in re.split("[\t,;]", rest)]
+    alike = any(re.fullmatch(rf"{re.escape(stem)}[\d.]+", cell) for cell in cells)
+    ragged = len({len(re.split("[\t,;]", rest)) for rest in rests}) > 1
+    unlike_a_table = ragged or (bool(stem) and not re.search(r"\d", "".join(cells)))
+    return len(steps) == 1 and not alike and unlike_a_table
