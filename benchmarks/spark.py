@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -87,8 +88,8 @@ def speed(folder):
         )
         if not rows:  # load the workers and warm the JVM, for both
             ours(baskets, min_support=0.97), mllib(baskets, 0.97)
-        seconds, found = best_time(lambda: ours(baskets, min_count=least), 2, 20)  # noqa: B023
-        peer_seconds, theirs = best_time(lambda: mllib(baskets, (least - 0.5) / total), 1)  # noqa: B023
+        seconds, found = best_time(partial(ours, baskets, min_count=least), 5, 12)
+        peer_seconds, theirs = best_time(partial(mllib, baskets, (least - 0.5) / total), 5, 12)
         if found != right or theirs not in (right, None):
             sys.exit(f"{name}: expected {right}, but got {found} and from MLlib {theirs}")
         over = "" if theirs else "over "
