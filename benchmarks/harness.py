@@ -3,6 +3,7 @@
 import gc
 import math
 import multiprocessing
+import os
 import signal
 import sys
 import time
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
 def data_folder():
@@ -23,6 +26,12 @@ def read_dat(path):
     """A file with a basket on each line, as lists of ints."""
     with open(path) as lines:
         return [[int(item) for item in line.split()] for line in lines if line.strip()]
+
+
+def use_cores(count):
+    """Confine this process, where the system can, so that "one thread" covers every library."""
+    for thread in psutil.Process().threads() if hasattr(os, "sched_setaffinity") else ():
+        os.sched_setaffinity(thread.id, _CORES[:count])
 
 
 def best_time(call, repeats=5, budget=2.0):

@@ -10,6 +10,8 @@ from itertools import chain
 
 import numpy as np
 
+from benchmarks.harness import use_cores
+
 
 @dataclass(frozen=True)
 class Job:
@@ -27,6 +29,8 @@ def basketry(job, lists, method):
     import basketry as bk
 
     algorithm, threads, from_baskets = method
+    if threads == 1:
+        use_cores(1)
     options = {"algorithm": algorithm, "threads": threads}
     if job.task == "rules":
         mine, sides = bk.mine_rules, ("antecedent", "consequent")

@@ -10,7 +10,7 @@ import polars as pl
 
 import basketry as bk
 from benchmarks import generate
-from benchmarks.harness import best_time, data_folder, isolated, markdown_table
+from benchmarks.harness import best_time, data_folder, isolated, markdown_table, use_cores
 
 FORTY = [list(range(40))] * 10
 
@@ -50,6 +50,13 @@ def growth(folder, seed):
         }
 
 
+def time_on(cores, mine, baskets, options):
+    use_cores(cores)
+    timed = best_time(lambda: len(mine(baskets, threads=cores, **options).to_polars()), 3, 6)
+    use_cores(None)
+    return timed
+
+
 def second_thread(data, folder, seed):
     sets = data / "baskets"
     jobs = {
@@ -82,10 +89,7 @@ def second_thread(data, folder, seed):
     }
     for name, (source, mine, options) in jobs.items():
         baskets = bk.read(source)
-        (one, found), (two, _) = (
-            best_time(lambda: len(mine(baskets, threads=threads, **options).to_polars()), 3, 6)  # noqa: B023
-            for threads in (1, 2)
-        )
+        (one, found), (two, _) = (time_on(cores, mine, baskets, options) for cores in (1, 2))
         yield {"Job": name, "Rows": found, "One thread, s": one, "Two, s": two, "Ratio": one / two}
 
 

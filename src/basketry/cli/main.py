@@ -1,6 +1,7 @@
 """Parse the command line, run one command, and turn a user's mistake into one message."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -74,4 +75,5 @@ def main() -> None:
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os._exit(128 + getattr(signal, "SIGPIPE", 0))
+    gc.freeze()  # or Python spends a tenth of a second seeking cycles on its way out
     sys.exit(status)

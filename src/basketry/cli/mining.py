@@ -46,9 +46,6 @@ def register(commands: Commands) -> None:
         help="further columns, such as leverage,conviction; or all",
     )
     analysis.add_refinements(parser)
-    parser.set_defaults(
-        **{k: None for k, v in vars(parser.parse_args(["-"])).items() if v is False}
-    )
     _add_engine_and_output(parser)
 
     parser = add_command(commands, "itemsets", _itemsets, "Mine frequent itemsets.")

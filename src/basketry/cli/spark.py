@@ -75,7 +75,8 @@ def _check(options: argparse.Namespace) -> None:
     from basketry.spark import files, writing
 
     for name, value in vars(options).items():
-        if name not in _HONOURED and value not in (None, *_NO_CHANGE.get(name, ())):
+        is_set = value is not None and value is not False
+        if is_set and name not in _HONOURED and value not in _NO_CHANGE.get(name, ()):
             raise BasketryError(f"`{name}=` is not available with `spark=`. Leave out one of them.")
     if not _MASTER.fullmatch(options.spark):
         raise BasketryError(

@@ -17,6 +17,7 @@ from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Floats, Int32s, Int64s, Rows
+from basketry.kernels.gathering import tally
 
 if TYPE_CHECKING:
     from basketry.core.summary import Summary
@@ -86,7 +87,7 @@ class Baskets:
     @cached_property
     def item_counts(self) -> Int64s:
         """The number of baskets that hold each item, by code."""
-        return np.bincount(self.sets.codes, minlength=len(self.vocabulary))
+        return tally(self.sets.codes, len(self.vocabulary))
 
     def take(self, indices: NDArray[Any]) -> "Baskets":
         """The baskets at `indices`, with the same vocabulary."""

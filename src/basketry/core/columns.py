@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import Int32s, Int64s
-from basketry.kernels.threads import parallel_map, spans
+from basketry.kernels.arrays import Int64s
+from basketry.kernels.gathering import look_up
 
-_CODES_PER_TASK = 1 << 18
+_WIDTHS = {pl.Int32: 4, pl.UInt32: 4, pl.Int64: 8, pl.UInt64: 8, pl.String: 16}
 
 
 def code_column(sets: Sets) -> pl.Series:
@@ -29,27 +28,16 @@ def sets_from_column(column: pl.Series) -> Sets:
 
 def label_column(sets: Sets, labels: pl.Series) -> pl.Series:
     """The sets as lists of `labels`, which is indexed by code."""
-    if len(labels) == 0 or not (labels.dtype == pl.String or labels.dtype.is_integer()):
+    width = _WIDTHS.get(type(labels.dtype))
+    if len(labels) == 0 or width is None:
         return _list_column(sets.offsets, _to_arrow(labels.gather(sets.codes)))
     # Integers and Arrow's string views have a fixed width, so they can be copied as plain bytes.
     # That is several times quicker than `gather`, and can use every core.
     table = _to_arrow(labels)
     _, fixed, *text = table.buffers()
-    width = 16 if labels.dtype == pl.String else table.type.byte_width
     cells = np.frombuffer(fixed, f"V{width}", len(table), table.offset * width)
-    buffers = [None, pa.py_buffer(_take(cells, sets.codes).view(np.uint8)), *text]
+    buffers = [None, pa.py_buffer(look_up(cells, sets.codes).view(np.uint8)), *text]
     return _list_column(sets.offsets, pa.Array.from_buffers(table.type, len(sets.codes), buffers))
-
-
-def _take(cells: NDArray[Any], codes: Int32s) -> NDArray[Any]:
-    taken = np.empty(len(codes), cells.dtype)
-
-    def fill(span: tuple[int, int]) -> None:
-        part = slice(*span)
-        np.take(cells, codes[part], out=taken[part], mode="wrap")  # "raise" would buffer
-
-    parallel_map(fill, spans(len(codes), _CODES_PER_TASK))
-    return taken
 
 
 def _to_arrow(series: pl.Series) -> Any:

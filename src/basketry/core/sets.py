@@ -15,10 +15,11 @@ from basketry.kernels.arrays import (
     Int64s,
     Rows,
     entries_of,
+    join_rows,
     offsets_of,
     plain,
-    take_rows,
 )
+from basketry.kernels.gathering import take_rows
 
 
 class Sets:
@@ -43,9 +44,7 @@ class Sets:
 
     @staticmethod
     def concatenate(parts: Iterable["Sets"]) -> "Sets":
-        parts = [Sets([0], []), *parts]
-        sizes = np.concatenate([part.sizes for part in parts])
-        return Sets(offsets_of(sizes), np.concatenate([part.codes for part in parts]))
+        return Sets(*join_rows([part.rows for part in parts]))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -1,6 +1,6 @@
 """The array types that kernels take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -60,7 +60,12 @@ def entries_of(offsets: Int64s, indices: NDArray[Any]) -> tuple[Int64s, Int64s]:
     return new_offsets, entries
 
 
-def take_rows(rows: Rows, indices: NDArray[Any]) -> Rows:
-    """The rows at `indices`, in that order."""
-    offsets, entries = entries_of(rows.offsets, indices)
-    return Rows(offsets, rows.codes[entries])
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    """The rows of all `parts`, one after another."""
+    offsets = np.zeros(1 + sum(len(part.offsets) - 1 for part in parts), np.int64)
+    row = 0
+    for part in parts:
+        ends = offsets[row + 1 : row + len(part.offsets)]
+        np.add(part.offsets[1:], offsets[row], out=ends)
+        row += len(ends)
+    return Rows(offsets, np.concatenate([np.empty(0, np.int32), *(part.codes for part in parts)]))

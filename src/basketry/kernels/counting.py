@@ -6,8 +6,9 @@ items, and a set's count is the weight of their intersection.
 
 import numpy as np
 
-from basketry.kernels.arrays import Int64s, Rows, UInt32s, Words, offsets_of, take_rows, wide
+from basketry.kernels.arrays import Int64s, Rows, UInt32s, Words, offsets_of, wide
 from basketry.kernels.database import Database, Source, build_database
+from basketry.kernels.gathering import take_rows, tally
 from basketry.kernels.jit import allocating_kernel, subroutine
 from basketry.kernels.projection import (
     HEADER,
@@ -18,34 +19,35 @@ from basketry.kernels.projection import (
     project_rows,
     target_for,
 )
-from basketry.kernels.sorting import sorted_rows
+from basketry.kernels.sorting import sort_rows
 from basketry.kernels.threads import balanced_spans, parallel_map
 from basketry.kernels.vectors import intersect
 
 #: Work is in rough nanoseconds.
-WORK_PER_TASK = 20_000_000
+WORK_PER_TASK = 8_000_000
 
 
 def count_sets(baskets: Rows, item_count: int, sets: Rows, threads: int | None = None) -> Int64s:
     """For each of `sets`, the number of `baskets` that hold all of it."""
-    source = Source(baskets, np.bincount(baskets.codes, minlength=item_count))
+    source = Source(baskets, tally(baskets.codes, item_count))
     sizes = np.diff(sets.offsets)
     counts = np.full(len(sizes), len(baskets.offsets) - 1)
     counts[sizes == 1] = source.item_counts[sets.codes[sets.offsets[:-1][sizes == 1]]]
     longer = np.flatnonzero(sizes > 1)
     if len(longer) == 0:
         return counts
-    sets = take_rows(sets, longer)
+    sets = take_rows(sets, longer, threads)
 
     items = source.frequent_items(0)
-    items = items[np.bincount(sets.codes, minlength=item_count)[items] > 0]
-    root = build_database(source, items, threads)
+    items = items[tally(sets.codes, item_count)[items] > 0]
+    root = build_database(source, items, 1, threads)
     last = np.int32(len(items) - 1)
-    from_last = np.empty(item_count, np.int32)
+    from_last = np.zeros(item_count, np.int32)
     from_last[items] = np.arange(last, -1, -1)
-    offsets, codes = sorted_rows(Rows(sets.offsets, from_last[sets.codes]), len(items), threads)
+    sort_rows(sets, from_last, threads)
+    offsets, codes = sets
     order = np.argsort(codes[offsets[:-1]], kind="stable")
-    offsets, codes = take_rows(Rows(offsets, last - codes), order)
+    offsets, codes = take_rows(Rows(offsets, last - codes), order, threads)
 
     rarest = codes[offsets[:-1]]
     work = work_per_set(root)[rarest] * np.diff(offsets)

@@ -24,7 +24,7 @@ from basketry.kernels.sorting import sort_codes
 from basketry.kernels.threads import balanced_spans, parallel_map
 
 # Blocks depend on the data alone, so that the order of results is the same for any thread count.
-_LEAST_LINES_PER_BLOCK = 1 << 18
+_LEAST_LINES_PER_BLOCK = 1 << 17
 _MOST_BLOCKS = 32
 
 
@@ -54,9 +54,9 @@ class Database(NamedTuple):
 
 
 def build_database(
-    source: Source, items: Int64s, threads: int | None, whole_rows: bool = False
+    source: Source, items: Int64s, min_count: int, threads: int | None, whole_rows: bool = False
 ) -> Database:
-    """A database whose columns are `items`, in that order.
+    """A database whose columns are `items`, in that order, laid out for a search at `min_count`.
 
     A column's subproblem is the part of each of its rows that comes before it, or `whole_rows`.
     """
@@ -65,7 +65,7 @@ def build_database(
     cells, shapes, block_counts, longest_row = _recode(source, items, threads, whole_rows)
     shape = Shape(*map(sum, zip(*shapes, strict=True)))
 
-    if prefers_bitsets(shape, len(items)):
+    if prefers_bitsets(shape, len(items), min_count):
         planes = new_scratch(0).planes
         length = plan_bitsets(cells, planes)
         words = np.empty(length * (len(items) + 1), np.uint64)
@@ -115,7 +115,12 @@ def _recode(
 
     recoded = parallel_map(recode_block, range(len(blocks)), threads)
     parts, shapes, longest = zip(*recoded, strict=True)
-    return np.concatenate(parts), list(shapes), block_counts, max(longest)
+    return (
+        parts[0] if len(parts) == 1 else np.concatenate(parts),
+        list(shapes),
+        block_counts,
+        max(longest),
+    )
 
 
 @kernel
@@ -129,7 +134,7 @@ def _recode_rows(
     scratch: Scratch,
 ) -> tuple[Shape, int]:
     """Write baskets as sorted, merged rows of columns. Gives their shape and the greatest size."""
-    codes, unsorted = rows.codes.view(np.uint32), scratch.unsorted
+    codes, unsorted = rows.codes.view(np.uint32), scratch.sorter.unsorted
     slots = scratch.merge_slots[: clear_slots(scratch.merge_slots, len(rows.offsets) - 1)]
     for column in range(len(items)):
         scratch.targets[items[column]] = target_for(column)
@@ -146,7 +151,7 @@ def _recode_rows(
             continue
         row = cells[end + HEADER : end + HEADER + size]
         cells[end], cells[end + 1] = weights[basket], size
-        sort_codes(unsorted[:size], row, scratch.bitmap)
+        sort_codes(scratch.sorter, row)
         if merge_row(cells, end, row_hash, slots):
             merged += 1
             continue

@@ -10,6 +10,7 @@ from basketry.kernels import progress, search
 from basketry.kernels.arrays import Int64s, Rows
 from basketry.kernels.database import Database, Source, build_database
 from basketry.kernels.findings import TOO_MANY, Batch, Findings
+from basketry.kernels.gathering import tally
 from basketry.kernels.projection import new_scratch
 from basketry.kernels.search import Goal, Stack
 from basketry.kernels.threads import Allowance, AllowanceSpentError, all_cores, run_workers
@@ -33,7 +34,9 @@ def find_itemsets(
 
     Raises `AllowanceSpentError` as soon as there are more than `limit`.
     """
-    root = build_database(source, items, threads, whole_rows=goal.kind != search.ALL)
+    root = build_database(
+        source, items, goal.min_count, threads, whole_rows=goal.kind != search.ALL
+    )
     first = _Task(goal, root, _first_stack(root, max(first_root, goal.min_size - 1)), order=())
     batches = _Team(min(limit, TOO_MANY - 1)).run(first, threads)
     sizes, longest = (goal.min_size, goal.max_size), len(first.stack.path)
@@ -42,7 +45,7 @@ def find_itemsets(
 
 def count_itemsets(rows: Rows, item_count: int, min_count: int, limit: int) -> int | None:
     """How many itemsets are frequent, without listing them; None if more than `limit`."""
-    source = Source(rows, np.bincount(rows.codes, minlength=item_count))
+    source = Source(rows, tally(rows.codes, item_count))
     goal = Goal(search.ALL, min_count, 1, item_count, 0, np.zeros(item_count, np.bool_))
     try:
         return len(

@@ -13,7 +13,7 @@ import numpy as np
 
 from basketry.kernels.arrays import CountedSets, Int32s, Int64s, Rows, offsets_of, wide
 from basketry.kernels.jit import inlined, kernel
-from basketry.kernels.sorting import sorted_rows
+from basketry.kernels.sorting import sort_rows
 from basketry.kernels.threads import parallel_map
 from basketry.kernels.vectors import CODES_PER_STEP, copy_codes, insert_code
 
@@ -102,7 +102,9 @@ class Findings:
 
         parallel_map(expand_batch, range(len(self.batches)), threads, "Listing itemsets")
         rows = Rows(offsets, codes)
-        return CountedSets(rows if self.has_options else sorted_rows(rows, self.item_count), counts)
+        if not self.has_options:
+            sort_rows(rows, np.arange(self.item_count, dtype=np.int32), threads)
+        return CountedSets(rows, counts)
 
 
 class _Output(NamedTuple):

@@ -14,6 +14,11 @@ def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(typer))
 
 
+def data_of(context: Any, builder: Any, signature: Any, arguments: Any, index: int = 0) -> Any:
+    """The address of the first element of an array argument."""
+    return context.make_array(signature.args[index])(context, builder, arguments[index]).data
+
+
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     """Emit a call to one of LLVM's own intrinsics."""
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
@@ -67,7 +72,7 @@ def is_raised(_typing: Any, flag: Any) -> Any:
     """Whether another thread has set `flag[0]`. A plain read would be moved out of a loop."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        data = data_of(context, builder, signature, arguments)
         value = builder.load_atomic(data, "monotonic", align=8, typ=ir.IntType(64))
         return builder.icmp_signed("!=", value, value.type(0))
 
@@ -79,9 +84,21 @@ def prefetch(_typing: Any, array: Any, position: Any) -> Any:
     """Start to load the memory at a flat position of `array`, which may be past its end."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        data = data_of(context, builder, signature, arguments)
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
         for_reading_soon = [ir.Constant(ir.IntType(32), flag) for flag in (0, 3, 1)]
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, *for_reading_soon)
 
     return types.void(array, types.int64), generate
+
+
+@instruction
+def claim(_typing: Any, words: Any, position: Any, value: Any) -> Any:
+    """Store `value` at a flat position of `words` unless another thread has filled it first."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = data_of(context, builder, signature, arguments)
+        address, value = builder.gep(data, [arguments[1]]), arguments[2]
+        return builder.extract_value(builder.cmpxchg(address, value.type(0), value, "monotonic"), 1)
+
+    return types.boolean(words, types.int64, types.uint64), generate

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,9 +56,26 @@ def _cached(function: Function, **options: bool) -> Function:
     function.__qualname__ += "_" + _fingerprint(function.__module__.split(".", 2)[2])
     compiler = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, **options)
     try:
-        return cast(Function, compiler(cache=True)(function))
+        dispatcher = compiler(cache=True)(function)
     except RuntimeError:  # no folder is writable
         return cast(Function, compiler()(function))
+    _load_without_compiler(getattr(dispatcher, "_cache", None))
+    return cast(Function, dispatcher)
+
+
+def _load_without_compiler(cache: Any) -> None:
+    """Before it loads cached code, Numba imports all that it could compile, SciPy included.
+
+    That is a third of a short run, and the code needs only Numba's runtime. This reaches into the
+    cache to skip it; on a Numba without these names, loading is merely slower.
+    """
+    if load := getattr(cache, "_load_overload", None):
+
+        def load_overload(signature: Any, context: Any) -> Any:
+            rtsys.initialize(context)
+            return load(signature, context)
+
+        cache.load_overload = load_overload
 
 
 @functools.cache

@@ -26,7 +26,16 @@ from basketry.kernels.counting import WORK_PER_TASK, count_grouped, work_per_gro
 from basketry.kernels.database import Database, Source, build_database
 from basketry.kernels.jit import kernel
 from basketry.kernels.projection import Scratch, count_in_rows, new_scratch
-from basketry.kernels.set_index import build_index, find, fingerprint_of, key_of, minus, plus
+from basketry.kernels.set_index import (
+    ABSENT,
+    build_index,
+    expect,
+    find,
+    fingerprint_of,
+    key_of,
+    minus,
+    plus,
+)
 from basketry.kernels.threads import Allowance, balanced_spans, parallel_map
 
 
@@ -66,13 +75,17 @@ def find_levels(source: Source, items: Int64s, run: Run) -> Iterator[tuple[Level
 
     Column `c` is `items[c]`. Raises `AllowanceSpentError` as soon as the limit is passed.
     """
-    root, allowance = build_database(source, items, run.threads), Allowance(run.limit)
+    root, allowance = (
+        build_database(source, items, run.min_count, run.threads),
+        Allowance(run.limit),
+    )
     singles = np.arange(len(items), dtype=np.int32).reshape(-1, 1)
     level = Level(len(items), len(items), singles, source.item_counts[items])
     allowance.spend(len(items))
     yield level, None
     for _ in range(1, run.max_size):
-        siblings = _earlier_siblings(level.table)
+        siblings = np.zeros(len(level.table), np.int64)
+        _count_siblings(level.table, siblings)
         if not siblings.any():
             return
         record = siblings.sum() <= run.most_recorded
@@ -83,16 +96,18 @@ def find_levels(source: Source, items: Int64s, run: Run) -> Iterator[tuple[Level
         yield level, counted
 
 
-def _earlier_siblings(table: Int32s) -> Int64s:
-    """For each set, how many before it differ from it only in the last item."""
-    positions = np.arange(len(table))
-    family_starts = positions.copy()
-    family_starts[1:][(table[1:, :-1] == table[:-1, :-1]).all(axis=1)] = 0
-    return positions - np.maximum.accumulate(family_starts)
+@kernel
+def _count_siblings(table: Int32s, siblings: Int64s) -> None:
+    """For each set, count those before it that differ from it only in the last item."""
+    for row in range(1, len(table)):
+        differences = 0
+        for index in range(table.shape[1] - 1):
+            differences |= table[row, index] ^ table[row - 1, index]
+        siblings[row] = 0 if differences else siblings[row - 1] + 1
 
 
 def _rows_of(table: Int32s) -> Rows:
-    return Rows(np.arange(len(table) + 1) * table.shape[1], table.reshape(-1))
+    return Rows(np.arange(0, table.size + 1, table.shape[1]), table.reshape(-1))
 
 
 def _joined_level(parts: list[Level]) -> Level:
@@ -108,9 +123,10 @@ def _next_level(
     root: Database, level: Level, siblings: Int64s, run: Run, allowance: Allowance, record: bool
 ) -> tuple[Level, Level | None]:
     size, rarest = level.table.shape[1] + 1, level.table[:, 0]
-    slots = build_index([CountedSets(level.rows, level.counts)])
-    work = siblings * (work_per_set(root)[rarest] + 10 * size)
-    work += work_per_group(root)[rarest] * (np.diff(rarest, prepend=-1) != 0)
+    slots = build_index([CountedSets(level.rows, level.counts)], run.threads)
+    work = siblings * (work_per_set(root) + 10 * size)[rarest]
+    group_starts = np.flatnonzero(rarest[1:] != rarest[:-1]) + 1
+    work[group_starts] += work_per_group(root)[rarest[group_starts]]
 
     def try_block(span: tuple[int, int]) -> tuple[Level, Level | None]:
         joined = int(siblings[slice(*span)].sum())
@@ -143,20 +159,29 @@ def _join_and_prune(
     """List the candidates whose subsets are all in `level`, each with its subsets' least count."""
     last, kept = level.shape[1] - 1, 0
     for first in range(span[0], span[1]):
+        if siblings[first] == 0:
+            continue
         fingerprint = fingerprint_of(level[first])
-        for second in range(first - siblings[first], first):
-            joined = plus(fingerprint, key_of(wide(level[second, last])))
-            ceiling = min(counts[first], counts[second])
-            for left_out in range(last):
-                subset = minus(joined, key_of(wide(level[first, left_out])))
-                ceiling = min(ceiling, find(slots, subset))
-                if ceiling < 0:
-                    break
-            else:
-                for index in range(last + 1):
-                    candidates[kept, index] = level[first, index]
-                candidates[kept, last + 1], ceilings[kept] = level[second, last], ceiling
-                kept += 1
+        end = kept + siblings[first]
+        for place in range(kept, end):
+            second = first - end + place
+            candidates[place, last + 1] = level[second, last]
+            ceilings[place] = min(counts[first], counts[second])
+        for left_out in range(last):  # a round of lookups at a time, fetched from memory together
+            stem = minus(fingerprint, key_of(wide(level[first, left_out])))
+            for place in range(kept, end):
+                expect(slots, plus(stem, key_of(wide(candidates[place, last + 1]))))
+            surviving = kept
+            for place in range(kept, end):
+                added = candidates[place, last + 1]
+                ceiling = min(ceilings[place], find(slots, plus(stem, key_of(wide(added)))))
+                candidates[surviving, last + 1], ceilings[surviving] = added, ceiling
+                surviving += ceiling != ABSENT
+            end = surviving
+        for place in range(kept, end):
+            for index in range(last + 1):
+                candidates[place, index] = level[first, index]
+        kept = end
     return kept
 
 

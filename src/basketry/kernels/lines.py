@@ -1,6 +1,8 @@
-"""Turn lines of (basket, item) into sets."""
+"""Number lines of (basket, item), and turn them into sets."""
 
-from basketry.kernels.arrays import Int32s, Int64s, Rows
+import numpy as np
+
+from basketry.kernels.arrays import Bools, Int32s, Int64s, Rows
 from basketry.kernels.jit import kernel
 
 
@@ -33,3 +35,23 @@ def order_by_owner(owners: Int32s, next_place: Int64s, order: Int32s) -> None:
     for line in range(len(owners)):
         order[next_place[owners[line]]] = line
         next_place[owners[line]] += 1
+
+
+@kernel
+def first_marked(owners: Int32s, marked: Bools, firsts: Int32s) -> None:
+    """For each owner, store its first marked line. Owners with none are left as they are."""
+    for line in range(len(owners) - 1, -1, -1):
+        if marked[line]:
+            firsts[owners[line]] = line
+
+
+@kernel
+def number_in_order(values: Int64s, least: int, table: Int32s, codes: Int32s) -> None:
+    """Number integers as they first appear. `table[value - least]`, at first -1, gets the code."""
+    distinct = 0
+    for line in range(len(values)):
+        place = np.uint64(values[line] - least)
+        if table[place] < 0:
+            table[place] = distinct
+            distinct += 1
+        codes[line] = table[place]

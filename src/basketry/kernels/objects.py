@@ -4,6 +4,7 @@ The kernels hold the GIL and call CPython's stable interface, with objects given
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
@@ -30,7 +31,7 @@ _ITEMS_PER_CALL = 1 << 21  # Ctrl-C is seen between calls
 _MOST_MEMO_BITS = 17
 
 
-def intern(baskets: list[Any]) -> tuple[Rows, list[Any]] | None:
+def intern(baskets: Iterable[Any]) -> tuple[Rows, list[Any]] | None:
     """The baskets as rows of codes, repeats included, and the distinct items by code.
 
     Gives None unless every basket is exactly a list or a tuple.

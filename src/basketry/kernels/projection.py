@@ -19,7 +19,7 @@ from basketry.kernels.arrays import Int64s, Records, UInt32s, Words, record_type
 from basketry.kernels.hashing import scramble
 from basketry.kernels.intrinsics import prefetch, trailing_zeros
 from basketry.kernels.jit import inlined, kernel, subroutine
-from basketry.kernels.sorting import empty_bitmap, sort_codes
+from basketry.kernels.sorting import Sorter, new_sorter, sort_codes
 from basketry.kernels.vectors import CODES_PER_STEP, WORDS_PER_STEP, reaching
 
 COLUMN = record_type("item", "count", "start", "stop")
@@ -43,26 +43,24 @@ class Scratch(NamedTuple):
     """One thread's working space."""
 
     tally: UInt32s  # per column
-    unsorted: UInt32s
     frequent: UInt32s  # the columns that a count found frequent
     frequent_counts: Int64s
     targets: Int64s  # per column: zero to drop it, or `target_for` its column in the projection
     merge_slots: UInt32s
     planes: Int64s  # per bit of a weight: the next free bit of a bitset
-    bitmap: Words
+    sorter: Sorter
 
 
 def new_scratch(width: int) -> Scratch:
     """Working space for databases of up to `width` columns."""
     return Scratch(
         tally=np.zeros(width + CODES_PER_STEP, np.uint32),
-        unsorted=np.empty(width + 1, np.uint32),
         frequent=np.empty(width + 1, np.uint32),
         frequent_counts=np.empty(width + 1, np.int64),
         targets=np.zeros(width, np.int64),
         merge_slots=np.empty(MERGE_SLOTS, np.uint32),
         planes=np.empty(_WEIGHT_BITS, np.int64),
-        bitmap=empty_bitmap(width),
+        sorter=new_sorter(width),
     )
 
 
@@ -106,10 +104,10 @@ def count_in_rows(
         for position in range(row + HEADER, row + HEADER + length):
             column = wide(cells[position])
             if tally[column] >= min_count:
-                scratch.unsorted[found], scratch.targets[column] = column, tally[column]
+                scratch.sorter.unsorted[found], scratch.targets[column] = column, tally[column]
                 found += 1
             tally[column] = 0
-    sort_codes(scratch.unsorted[:found], frequent[:found], scratch.bitmap)
+    sort_codes(scratch.sorter, frequent[:found])
     for index in range(found):
         scratch.frequent_counts[index] = scratch.targets[frequent[index]]
         scratch.targets[frequent[index]] = 0
@@ -230,10 +228,16 @@ def pack_bitsets(cells: UInt32s, planes: Int64s, length: int, words: Words) -> N
 
 
 @kernel
-def prefers_bitsets(shape: Shape, width: int) -> bool:
-    """Whether intersecting every pair of columns costs less than another pass over the rows."""
+def prefers_bitsets(shape: Shape, width: int, min_count: int) -> bool:
+    """Whether going on with bitsets costs less than another pass over the rows."""
     steps = 1 + shape.rows // (64 * WORDS_PER_STEP)
     if steps > 4 and shape.merged > shape.rows:
-        return False  # rows that merged this well will do so again, and bitsets never shrink
+        return False  # rows that merged this well will do so again
+    column_pairs, rows = 0.5 * width * width + 1, shape.rows + 1
+    # Bitsets never shrink, so the triples pay for the rows that a pass would have left out.
+    mean_pair_count = shape.pairs * (rows + shape.merged) / rows / column_pairs
+    triples = column_pairs * width / 3 * min(1.0, mean_pair_count / min_count) ** 3
+    wasted_steps = (steps - 1) * max(0.0, 1 - shape.cells / rows / (width + 1))
     # Both sides are in measured units of about half a nanosecond.
-    return 0.5 * width * width * (3 + steps) < 2.0 * shape.pairs + 12.0 * shape.cells
+    with_bitsets = column_pairs * (3 + steps) + triples * wasted_steps
+    return with_bitsets < 2.0 * shape.pairs + 12.0 * shape.cells

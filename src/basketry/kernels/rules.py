@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.kernels.arrays import Bools, CountedSets, Int32s, Int64s, Rows, Words, take_rows, wide
+from basketry.kernels.arrays import Bools, CountedSets, Int32s, Int64s, Rows, Words, join_rows, wide
+from basketry.kernels.gathering import take_rows
 from basketry.kernels.intrinsics import is_raised, product_at_least
 from basketry.kernels.jit import inlined, kernel
 from basketry.kernels.set_index import (
@@ -68,28 +69,30 @@ def find_rules(
     limits: tuple[int, int],
     threads: int,
 ) -> Splits:
-    """The rules whose two sides together make one of `itemsets`.
+    """The rules whose two sides together make one of `itemsets`, which are distinct.
 
     `count_sets` is asked for the counts of any sides that are not among `itemsets` themselves.
     Raises `AllowanceSpentError` past `limits`: of the rules, or of the splits that await counts.
     """
     known = [itemsets]
     while True:
-        walker = _Walker(itemsets, build_index(known), goal, threads)
+        walker = _Walker(itemsets, build_index(known, threads), goal, threads)
         sizes = walker.measure(limits)
         if not sizes[:, _UNDECIDED].any():
             return walker.write(sizes, _RULE)
         undecided = walker.write(sizes, _UNDECIDED)
-        for sides, counts in zip(undecided[:2], undecided[3:], strict=True):
-            if (counts == ABSENT).any():
-                wanted = _distinct(take_rows(sides, np.flatnonzero(counts == ABSENT)), threads)
-                known.append(CountedSets(wanted, count_sets(wanted)))
+        unknown = [
+            take_rows(sides, np.flatnonzero(counts == ABSENT), threads)
+            for sides, counts in zip(undecided[:2], undecided[3:], strict=True)
+        ]
+        wanted = _distinct(join_rows(unknown), threads)
+        known.append(CountedSets(wanted, count_sets(wanted)))
 
 
 def _distinct(sets: Rows, threads: int) -> Rows:
     positions = np.arange(len(sets.offsets) - 1)
     firsts = find_all(build_index([CountedSets(sets, positions)]), sets, threads)
-    return take_rows(sets, np.flatnonzero(firsts == positions))
+    return take_rows(sets, np.flatnonzero(firsts == positions), threads)
 
 
 def _empty_splits(count: int, antecedent_codes: int, consequent_codes: int) -> Splits:

@@ -242,7 +242,7 @@ def _project(
         scratch.targets[column.stop] = 0
     projected = projected[: shape.cells]
 
-    if prefers_bitsets(shape, child.width):
+    if prefers_bitsets(shape, child.width, goal.min_count):
         length = plan_bitsets(projected, scratch.planes)
         end = child.words_end + length * (child.width + 1)
         if end + length > len(stack.words):

@@ -12,24 +12,31 @@ import numpy as np
 
 from basketry.kernels.arrays import CountedSets, Int32s, Int64s, Rows, Words, wide
 from basketry.kernels.hashing import scramble
-from basketry.kernels.intrinsics import prefetch
+from basketry.kernels.intrinsics import claim, prefetch
 from basketry.kernels.jit import inlined, kernel, subroutine
 from basketry.kernels.threads import parallel_map, spans
 
 #: The low half of the second word is zero, which in a slot leaves room for the value plus one.
 Fingerprint: TypeAlias = tuple[np.uint64, np.uint64]
 ABSENT = -1
-_SETS_PER_CALL = 1 << 18
+_SETS_PER_CALL = 1 << 16
 _SETS_AHEAD = 16
 
 
-def build_index(parts: Sequence[CountedSets]) -> Words:
-    """The slots of a table that gives each set's count. Of equal sets, the first one stays."""
+def build_index(parts: Sequence[CountedSets], threads: int = 1) -> Words:
+    """The slots of a table that gives each set's count.
+
+    Of equal sets, the first one stays. With more than one thread, no two may be equal.
+    """
     slots = np.zeros((3 * sum(len(part.counts) for part in parts) + 1, 2), np.uint64)
-    recent = np.empty((_SETS_AHEAD, 2), np.uint64)
-    for (offsets, codes), values in parts:
-        for start, stop in spans(len(values), _SETS_PER_CALL):
-            _insert_all(slots, Rows(offsets[start : stop + 1], codes), values[start:stop], recent)
+
+    def insert(task: tuple[CountedSets, int, int]) -> None:
+        ((offsets, codes), values), start, stop = task
+        recent = np.empty((_SETS_AHEAD, 2), np.uint64)
+        _insert_all(slots, Rows(offsets[start : stop + 1], codes), values[start:stop], recent)
+
+    tasks = [(part, *span) for part in parts for span in spans(len(part.counts), _SETS_PER_CALL)]
+    parallel_map(insert, tasks, threads)
     return slots
 
 
@@ -102,10 +109,14 @@ def _insert_all(slots: Words, sets: Rows, values: Int64s, recent: Words) -> None
     for index in range(len(values) + _SETS_AHEAD):
         turn = index % _SETS_AHEAD
         if index >= _SETS_AHEAD:
-            slot = _slot_of(slots, (recent[turn, 0], recent[turn, 1]))
-            if not slots[slot, 1]:
-                slots[slot, 0] = recent[turn, 0]
-                slots[slot, 1] = recent[turn, 1] | np.uint64(values[index - _SETS_AHEAD] + 1)
+            waiting = recent[turn, 0], recent[turn, 1]
+            entry = waiting[1] | np.uint64(values[index - _SETS_AHEAD] + 1)
+            while True:
+                slot = _slot_of(slots, waiting)
+                if claim(slots, 2 * slot + 1, entry):
+                    slots[slot, 0] = waiting[0]
+                if slots[slot, 0] == waiting[0]:  # else another thread took the slot meanwhile
+                    break
         if index < len(values):
             fingerprint = fingerprint_of(sets.codes[sets.offsets[index] : sets.offsets[index + 1]])
             recent[turn, 0], recent[turn, 1] = fingerprint

@@ -1,30 +1,44 @@
 """Sort short runs of distinct codes, without the unpredictable branches of a comparison sort."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from basketry.kernels.arrays import Int32s, Rows, UInt32s, Words
-from basketry.kernels.intrinsics import trailing_zeros
-from basketry.kernels.jit import kernel, subroutine
+from basketry.kernels.intrinsics import popcount, trailing_zeros
+from basketry.kernels.jit import inlined, kernel
 from basketry.kernels.threads import balanced_spans, parallel_map
+from basketry.kernels.vectors import CODES_PER_STEP, reaching
 
 _CODES_PER_TASK = 1 << 18
 
 
-def empty_bitmap(code_count: int) -> Words:
-    """The scratch space that `sort_codes` needs for codes below `code_count`."""
-    return np.zeros(code_count // 64 + 1, np.uint64)
+class Sorter(NamedTuple):
+    """Working space. Put codes at the start of `unsorted`, and call `sort_codes`."""
+
+    unsorted: UInt32s
+    bitmap: Words
 
 
-@subroutine
-def sort_codes(source: UInt32s, target: UInt32s, bitmap: Words) -> None:
-    """Write the distinct codes of `source` to `target` in ascending order. `bitmap` stays zero."""
-    size = len(source)
-    if size * size < 24 * size + 8 * len(bitmap):
-        for code in source:  # a code's place is the number of smaller ones
-            place = np.uint32(0)
-            for index in range(size):
-                place = np.uint32(place + (source[index] < code))
-            target[place] = code
+def new_sorter(code_count: int) -> Sorter:
+    """A sorter for codes below `code_count`."""
+    unsorted = np.empty(code_count + CODES_PER_STEP, np.uint32)
+    return Sorter(unsorted, np.zeros(code_count // 64 + 1, np.uint64))
+
+
+@inlined
+def sort_codes(sorter: Sorter, target: UInt32s) -> None:
+    """Fill `target` with that many of the sorter's codes, which must be distinct, ascending."""
+    (unsorted, bitmap), size = sorter, len(target)
+    source = unsorted[:size]
+    if size * size < 40 * size + 8 * len(bitmap):
+        whole_steps = size - size % CODES_PER_STEP
+        in_last_step = np.uint64((1 << (size - whole_steps)) - 1)
+        for code in source:  # a code's place follows from how many are no smaller
+            no_smaller = popcount(reaching(unsorted, whole_steps, code) & in_last_step)
+            for start in range(0, whole_steps, CODES_PER_STEP):
+                no_smaller += popcount(reaching(unsorted, start, code))
+            target[np.uint64(size - no_smaller)] = code
         return
     for code in source:
         bitmap[code >> 6] |= np.uint64(1) << np.uint64(code & 63)
@@ -38,21 +52,22 @@ def sort_codes(source: UInt32s, target: UInt32s, bitmap: Words) -> None:
             word &= word - np.uint64(1)
 
 
-def sorted_rows(rows: Rows, code_count: int, threads: int | None = None) -> Rows:
-    """The same rows, each in ascending order."""
-    codes: Int32s = np.empty_like(rows.codes)
+def sort_rows(rows: Rows, new_codes: Int32s, threads: int | None = None) -> None:
+    """In place, replace each code by its entry in `new_codes`, and make each row ascend."""
+    code_count = int(new_codes.max(initial=0)) + 1
 
     def sort_span(span: tuple[int, int]) -> None:
-        offsets = rows.offsets[span[0] : span[1] + 1]
-        _sort_rows(Rows(offsets, rows.codes), codes.view(np.uint32), empty_bitmap(code_count))
+        some = Rows(rows.offsets[span[0] : span[1] + 1], rows.codes)
+        _sort_rows(some, new_codes, new_sorter(code_count))
 
     parallel_map(sort_span, balanced_spans(rows.offsets, _CODES_PER_TASK), threads)
-    return Rows(rows.offsets, codes)
 
 
 @kernel
-def _sort_rows(rows: Rows, target: UInt32s, bitmap: Words) -> None:
-    source = rows.codes.view(np.uint32)
+def _sort_rows(rows: Rows, new_codes: Int32s, sorter: Sorter) -> None:
+    codes = rows.codes.view(np.uint32)
     for row in range(len(rows.offsets) - 1):
-        start, stop = rows.offsets[row], rows.offsets[row + 1]
-        sort_codes(source[start:stop], target[start:stop], bitmap)
+        run = codes[rows.offsets[row] : rows.offsets[row + 1]]
+        for index in range(len(run)):
+            sorter.unsorted[index] = new_codes[run[index]]
+        sort_codes(sorter, run)

@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from basketry.kernels.intrinsics import call_llvm, instruction
+from basketry.kernels.intrinsics import call_llvm, data_of, instruction
 
 #: A bitset's length in 64-bit words is a multiple of this.
 WORDS_PER_STEP = 4
@@ -24,10 +24,6 @@ _CODES = ir.VectorType(ir.IntType(32), CODES_PER_STEP)
 
 def _pointer(builder: Any, data: Any, position: Any, vector: Any) -> Any:
     return builder.bitcast(builder.gep(data, [position]), vector.as_pointer())
-
-
-def _data(context: Any, builder: Any, signature: Any, arguments: Any, index: int) -> Any:
-    return context.make_array(signature.args[index])(context, builder, arguments[index]).data
 
 
 def _steps(builder: Any, length: Any, vector: Any) -> Any:
@@ -53,7 +49,7 @@ def intersect(
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = _data(context, builder, signature, arguments, 0)
+        data = data_of(context, builder, signature, arguments)
         *starts, length = arguments[1:]
         total = cgutils.alloca_once_value(builder, ir.Constant(_WORDS, None))
         with _steps(builder, length, _WORDS) as (step, _):
@@ -82,7 +78,7 @@ def copy_codes(
             source, target = (
                 _pointer(
                     builder,
-                    _data(context, builder, signature, arguments, index),
+                    data_of(context, builder, signature, arguments, index),
                     builder.add(arguments[index + 1], step),
                     _CODES,
                 )
@@ -101,7 +97,7 @@ def insert_code(_typing: Any, codes: Any, source: Any, target: Any, length: Any,
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = _data(context, builder, signature, arguments, 0)
+        data = data_of(context, builder, signature, arguments)
         _, source, target, length, code = arguments
         code = _everywhere(builder, code)
         earlier = cgutils.alloca_once(builder, _CODES)
@@ -121,13 +117,13 @@ def insert_code(_typing: Any, codes: Any, source: Any, target: Any, length: Any,
 
 
 @instruction
-def reaching(_typing: Any, tallies: Any, start: Any, least: Any) -> Any:
-    """A bit for each of a step's worth of unsigned 32-bit tallies that is at least `least`."""
+def reaching(_typing: Any, numbers: Any, start: Any, least: Any) -> Any:
+    """A bit for each of a step's worth of unsigned 32-bit numbers that is at least `least`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = _data(context, builder, signature, arguments, 0)
+        data = data_of(context, builder, signature, arguments)
         run = builder.load(_pointer(builder, data, arguments[1], _CODES), align=4)
         reached = builder.icmp_unsigned(">=", run, _everywhere(builder, arguments[2]))
         return builder.zext(builder.bitcast(reached, ir.IntType(CODES_PER_STEP)), ir.IntType(64))
 
-    return types.uint64(tallies, types.int64, types.uint32), generate
+    return types.uint64(numbers, types.int64, types.uint32), generate

@@ -78,7 +78,7 @@ def explain(
     try:
         recorded = list(find_levels(source, items, run))
         levels = [level for level, _ in recorded]
-        itemsets = Levels(levels, items, len(baskets.vocabulary)).expand(threads)
+        itemsets = Levels(levels, items).expand(threads)
         accepted = options.make_rules(itemsets, baskets, DEFAULT_MAX_RESULTS, threads)
     except AllowanceSpentError:
         query = Query(baskets, least, 1, any_size, "all", "apriori", threads)

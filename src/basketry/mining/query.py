@@ -7,14 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from basketry.core.baskets import Baskets
-from basketry.core.sets import Sets
 from basketry.core.thresholds import working_limit
 from basketry.errors import require_choice
 from basketry.kernels import depth_first, progress, search
-from basketry.kernels.arrays import Bools, CountedSets, Int64s, Rows
+from basketry.kernels.arrays import Bools, CountedSets, Int64s, join_rows
 from basketry.kernels.database import Source
 from basketry.kernels.levelwise import Level, Run, find_levels
-from basketry.kernels.sorting import sorted_rows
+from basketry.kernels.sorting import sort_rows
 from basketry.kernels.threads import AllowanceSpentError
 
 KINDS = ("all", "closed", "maximal", "generators")
@@ -99,7 +98,7 @@ class Query:
         if self.required is not None:
             wanted = self.required[items]
             levels = [level.keep(wanted[level.table].max(axis=1)) for level in levels]
-        found = Levels(levels, items, len(source.item_counts))
+        found = Levels(levels, items)
         if len(found) > limit:
             raise AllowanceSpentError
         return found
@@ -115,13 +114,12 @@ class Levels:
 
     levels: list[Level]
     items: Int64s
-    item_count: int
 
     def __len__(self) -> int:
         return sum(len(level.counts) for level in self.levels)
 
     def expand(self, threads: int | None) -> CountedSets:
-        columns = Sets.concatenate(Sets(*level.rows) for level in self.levels)
-        rows = Rows(columns.offsets, self.items.astype(np.int32)[columns.codes])
+        rows = join_rows([level.rows for level in self.levels])
+        sort_rows(rows, self.items.astype(np.int32), threads)
         counts = np.concatenate([np.empty(0, np.int64), *(level.counts for level in self.levels)])
-        return CountedSets(sorted_rows(rows, self.item_count, threads), counts)
+        return CountedSets(rows, counts)

@@ -11,7 +11,8 @@ import polars as pl
 
 from basketry.core.columns import code_column
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import CountedSets, take_rows
+from basketry.kernels.arrays import CountedSets
+from basketry.kernels.gathering import take_rows
 from basketry.kernels.threads import AllowanceSpentError
 from basketry.mining.query import Query
 

@@ -16,7 +16,7 @@ from basketry.errors import BasketryError
 from basketry.kernels.arrays import CountedSets, Floats, Int64s, Rows
 from basketry.kernels.objects import intern
 from basketry.kernels.set_index import build_index, find_all
-from basketry.kernels.sorting import sorted_rows
+from basketry.kernels.sorting import sort_rows
 from basketry.mlxtend.errors import NotFoundError, WrongTypeError, require_frame
 
 
@@ -115,5 +115,6 @@ def _in_label_order(rows: Rows, labels: list[Any]) -> tuple[Sets, list[Any]]:
     except TypeError:
         order = sorted(range(len(labels)), key=lambda code: repr(labels[code]), reverse=True)
     recode = np.array(order).argsort().astype(np.int32)
-    sets = Sets(*sorted_rows(Rows(rows.offsets, recode[rows.codes]), len(labels)))
+    sets = Sets(rows.offsets, rows.codes.copy())
+    sort_rows(sets.rows, recode.astype(np.int32))
     return sets, [labels[code] for code in order]

@@ -1,18 +1,22 @@
 """A column held as its distinct values, so that each is cleaned and parsed only once."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from basketry.core.recoding import Recoding
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Bools, Int32s, plain
+from basketry.kernels.lines import number_in_order
 from basketry.kernels.objects import intern
 
 # What people and programs write for a number, date or customer that is not known. As items, these
 # are names like any other.
 UNKNOWN = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "?")
+_LONG_COLUMN = 4096
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,33 @@ class Column:
 
 def factorize(cells: pl.Series) -> tuple[Int32s, pl.Series]:
     """A code for each cell (-1 for null), and the distinct values in order of first appearance."""
+    if len(cells) >= _LONG_COLUMN:
+        if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128 and not cells.has_nulls():
+            numbers = cells.to_numpy()
+            if int(numbers.max()) - int(numbers.min()) < 4 * len(numbers):
+                return _factorize_dense(numbers, cells.dtype)
+        # The lines of a basket mostly stand together, and repeat its number, date and customer.
+        if 3 * len(cells.head(_LONG_COLUMN).rle()) < _LONG_COLUMN:
+            runs = cells.rle().struct.unnest()
+            codes, values = _factorize_by_hashing(runs["value"])
+            return np.repeat(codes, runs["len"].to_numpy()), values
+    return _factorize_by_hashing(cells)
+
+
+def _factorize_dense(numbers: NDArray[Any], dtype: pl.DataType) -> tuple[Int32s, pl.Series]:
+    least = int(numbers.min())
+    table = np.full(int(numbers.max()) - least + 1, -1, np.int32)
+    codes = np.empty(len(numbers), np.int32)
+    numbers = numbers.astype(np.int64, copy=False)
+    numbers.flags.writeable = False  # as Polars mostly gives it, so that one kernel serves
+    number_in_order(numbers, least, table, codes)
+    places = np.flatnonzero(table >= 0)
+    values = np.empty(len(places), np.int64)
+    values[table[places]] = places + least
+    return codes, pl.Series(values).cast(dtype)
+
+
+def _factorize_by_hashing(cells: pl.Series) -> tuple[Int32s, pl.Series]:
     values = cells.unique(maintain_order=True).drop_nulls()
     if len(values) == 0:
         return np.full(len(cells), -1, np.int32), values

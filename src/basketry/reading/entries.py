@@ -37,8 +37,10 @@ class Entries(NamedTuple):
 def of_column(column: Column) -> Entries:
     """One item in each cell."""
     filled = column.codes >= 0
-    rows = np.flatnonzero(filled)
-    return Entries(rows, column.codes[rows], column.values, filled)
+    rows, codes = np.arange(len(filled), dtype=np.int32), column.codes
+    if not filled.all():
+        rows, codes = rows[filled], codes[filled]
+    return Entries(rows, codes, column.values, filled)
 
 
 def of_cells(cells: Cells, not_items: list[int]) -> Entries:

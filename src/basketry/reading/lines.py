@@ -11,6 +11,7 @@ from basketry.core.baskets import Baskets
 from basketry.core.origin import Origin
 from basketry.core.recoding import Recoding
 from basketry.kernels.arrays import Floats, Int32s, Rows, offsets_of, plain
+from basketry.kernels.gathering import tally
 from basketry.kernels.lines import order_by_owner
 from basketry.reading.options import check_limit
 
@@ -34,7 +35,7 @@ class Lines:
         baskets = Baskets.from_lines(self.rows, recoding, self.spend, self.times)
         origin = self.origin
         if origin.options["layout"] == "long":  # elsewhere a line is a basket, and stays
-            excluded = int(np.count_nonzero(recoding.codes[self.rows.codes] < 0))
+            excluded = int(tally(self.rows.codes, len(recoding.codes))[recoding.codes < 0].sum())
             repeats = len(self.rows.codes) - excluded - len(baskets.sets.codes)
             more = {"excluded": excluded, "merged with a line of the same basket and item": repeats}
             origin = replace(
@@ -46,7 +47,7 @@ class Lines:
 def by_basket(owners: NDArray[Any], basket_count: int) -> tuple[NDArray[Any], Int32s | slice]:
     """The offsets of the baskets, and the order that brings the lines of each together."""
     check_limit(len(owners), "lines")
-    offsets = offsets_of(np.bincount(owners, minlength=basket_count))
+    offsets = offsets_of(tally(owners, basket_count))
     if (owners[1:] >= owners[:-1]).all():
         return offsets, slice(None)
     order = np.empty(len(owners), np.int32)
@@ -57,5 +58,5 @@ def by_basket(owners: NDArray[Any], basket_count: int) -> tuple[NDArray[Any], In
 def in_use(recoding: Recoding, codes: Int32s) -> Recoding:
     """The recoding with only the items that `codes` lead to."""
     used = np.zeros(len(recoding.vocabulary) + 1, bool)
-    used[recoding.codes[np.bincount(codes, minlength=len(recoding.codes)) > 0]] = True
+    used[recoding.codes[tally(codes, len(recoding.codes)) > 0]] = True
     return recoding.keeping(used[:-1])

@@ -106,7 +106,7 @@ def _are_flags(rows: Rows, labels: list[Any]) -> bool:
 def intern_baskets(baskets: Sequence[Any]) -> tuple[Rows, list[Any]]:
     """The baskets as rows of codes, and the distinct items by code."""
     try:
-        interned = intern(list(baskets)) or intern([*map(_listed, baskets)])
+        interned = intern(baskets) or intern([*map(_listed, baskets)])
     except TypeError as error:
         raise BasketryError(
             f"An item must be a name, a number or a tuple ({error}). Is a list nested too deep?"

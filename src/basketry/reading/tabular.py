@@ -1,5 +1,6 @@
 """From a table to lines: filter the rows, form the baskets, net the quantities."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 from basketry.core.origin import Origin
 from basketry.core.recoding import Merge, Recoding, tell_apart
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, offsets_of, plain
+from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, plain
+from basketry.kernels.gathering import look_up
+from basketry.kernels.lines import first_marked
 from basketry.kernels.threads import parallel_map
 from basketry.reading import entries as find
 from basketry.reading.column import Column, factorize
@@ -111,12 +114,12 @@ class _Reading:
         if quantity is not None:
             self._net(basket_of_row, recoding, quantity)
         # Baskets are formed only now, so that one with no line left, as a credit note, is none.
-        kept_rows = np.flatnonzero(self.kept)
-        present = np.bincount(basket_of_row[kept_rows]) > 0
-        basket_of_row = np.append(offsets_of(present), 0)[np.minimum(basket_of_row, len(present))]
-        lines, rows = self._gather(self.kept, basket_of_row, int(present.sum()))
+        first_rows = _first_rows(basket_of_row, self.kept)
+        present = first_rows < len(self.kept)
+        (offsets, codes), rows = self._gather(self.kept, basket_of_row)
+        lines = Rows(np.append(offsets[:-1][present], len(codes)), codes)
         spend, times = self._spend(rows, quantity), self._times(rows, quantity)
-        customers, keys = self._customers(basket_of_row, lines), self._keys(basket_of_row, lines)
+        customers, keys = self._customers(basket_of_row, present), self._keys(first_rows[present])
         return Lines(
             lines, in_use(recoding, lines.codes), self._origin(), spend, times, customers, keys
         )
@@ -128,25 +131,25 @@ class _Reading:
             raise BasketryError(f"No basket is left. {origin}")
         return origin
 
-    def _basket_numbers(self) -> NDArray[Any]:
+    def _basket_numbers(self) -> Int32s:
         """For each row, a number that it shares with the other rows of its basket."""
         if not self.plan.basket:
-            return np.arange(len(self.kept))
+            return np.arange(len(self.kept), dtype=np.int32)
         first, *others = (self.columns[position].codes for position in self.plan.basket)
-        self._keep(np.minimum.reduce([first, *others]) >= 0, "with no basket")
+        self._keep(functools.reduce(np.minimum, others, first) >= 0, "with no basket")
         for codes in others:
             first, _ = factorize(pl.Series((first.astype(np.int64) << 32) + codes))
         return first
 
-    def _gather(
-        self, among: Bools, basket_of_row: NDArray[Any], basket_count: int
-    ) -> tuple[Rows, NDArray[Any]]:
+    def _gather(self, among: Bools, basket_of_row: Int32s) -> tuple[Rows, NDArray[Any]]:
         """The entries of the rows marked in `among` by basket, and the row that each is from."""
         rows, codes = self.entries.rows, self.entries.codes
         if not among.all():
             keep = among[rows]
             rows, codes = rows[keep], codes[keep]
-        offsets, order = by_basket(basket_of_row[rows], basket_count)
+        offsets, order = by_basket(
+            look_up(basket_of_row, plain(rows, np.int32)), _count(basket_of_row)
+        )
         return Rows(offsets, plain(codes[order], np.int32)), rows[order]
 
     def _numbers(self, role: str) -> Floats:
@@ -168,13 +171,13 @@ class _Reading:
         self._keep(known, "with no quantity")
         return quantity
 
-    def _net(self, basket_of_row: NDArray[Any], recoding: Recoding, quantity: Floats) -> None:
+    def _net(self, basket_of_row: Int32s, recoding: Recoding, quantity: Floats) -> None:
         """Leave out each basket's lines of an item unless their quantities add up to a purchase."""
         with_returns = basket_of_row[self.kept & (quantity <= 0)]
         if len(with_returns) == 0:
             return
         in_doubt = self.kept & np.isin(basket_of_row, with_returns, kind="table")
-        lines, rows = self._gather(in_doubt, basket_of_row, 0)
+        lines, rows = self._gather(in_doubt, basket_of_row)
         merge, amounts = Merge(lines, recoding, tracked=True), quantity[rows]
         bought = merge.total(amounts - _ROUNDING * np.abs(amounts)) > 0
         purchases = ~in_doubt
@@ -213,25 +216,17 @@ class _Reading:
             times[quantity[rows] <= 0] = np.datetime64("NaT", "us")  # a return puts nothing in
         return times
 
-    def _first_rows(self, basket_of_row: NDArray[Any], lines: Rows, among: Bools) -> NDArray[Any]:
-        """For each basket, the first of its rows that `among` marks, or else one past the last."""
-        rows = np.flatnonzero(among)
-        first = np.full(len(lines.offsets) - 1, len(among))
-        np.minimum.at(first, basket_of_row[rows], rows)
-        return first
-
-    def _customers(self, basket_of_row: NDArray[Any], lines: Rows) -> Int32s | None:
+    def _customers(self, basket_of_row: Int32s, present: Bools) -> Int32s | None:
         if "customer" not in self.plan.details:
             return None
         column = self.columns[self.plan.details["customer"]]
         known = column.known_texts.is_not_null().to_numpy()[column.codes]
-        first = self._first_rows(basket_of_row, lines, self.kept & known)
+        first = _first_rows(basket_of_row, self.kept & known)[present]
         return plain(np.append(column.codes, -1)[first], np.int32)
 
-    def _keys(self, basket_of_row: NDArray[Any], lines: Rows) -> pl.DataFrame | None:
+    def _keys(self, first: Int32s) -> pl.DataFrame | None:
         if not self.plan.basket:
             return None
-        first = self._first_rows(basket_of_row, lines, self.kept)
         columns = [self.columns[position] for position in self.plan.basket]
         names = tell_apart([column.name for column in columns], self.plan.basket)
         values = (
@@ -239,3 +234,14 @@ class _Reading:
             for c in columns
         )
         return pl.DataFrame(dict(zip(names, values, strict=True)))
+
+
+def _count(basket_of_row: Int32s) -> int:
+    return int(basket_of_row.max(initial=-1)) + 1
+
+
+def _first_rows(basket_of_row: Int32s, among: Bools) -> Int32s:
+    """For each basket, the first of its rows that `among` marks, or else one past the last."""
+    first = np.full(_count(basket_of_row), len(among), np.int32)
+    first_marked(basket_of_row, among, first)
+    return first

@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import CountedSets, Int32s, Int64s, Rows, offsets_of, take_rows
+from basketry.kernels.arrays import CountedSets, Int32s, Int64s, Rows, offsets_of
+from basketry.kernels.gathering import take_rows
 from basketry.kernels.set_index import build_index, find_all
-from basketry.kernels.sorting import sorted_rows
+from basketry.kernels.sorting import sort_rows
 from basketry.spark.jobs import Batches
 from basketry.spark.parcels import Parcel, by_group, joined, send, unpack
 from basketry.spark.plan import CODES_PER_GROUP, Plan
@@ -28,7 +29,8 @@ def cut_prefixes(plan: Plan, batches: Batches) -> Iterator[Parcel]:
             rank_of = pc.index_in(items.values.cast(by_rank.type), by_rank).fill_null(-1).to_numpy()
             (offsets, codes), weights = unpack(data.as_py())
             ranks = Sets(offsets, rank_of[codes])
-            rows = sorted_rows(ranks.keep_entries(ranks.codes >= 0).rows, len(by_rank), threads=1)
+            rows = ranks.keep_entries(ranks.codes >= 0).rows
+            sort_rows(rows, np.arange(len(by_rank), dtype=np.int32), threads=1)
             yield from _cut_baskets(merged(CountedSets(rows, weights)), group_at_rank)
 
 

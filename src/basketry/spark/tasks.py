@@ -18,9 +18,10 @@ from basketry.core.sets import Sets
 from basketry.core.thresholds import working_limit
 from basketry.errors import TooManyResultsError
 from basketry.kernels import search
-from basketry.kernels.arrays import CountedSets, Rows, take_rows
+from basketry.kernels.arrays import CountedSets, Rows
 from basketry.kernels.database import Source
 from basketry.kernels.depth_first import find_itemsets
+from basketry.kernels.gathering import take_rows
 from basketry.kernels.rules import RuleGoal, find_rules
 from basketry.kernels.set_index import build_index, find_all
 from basketry.kernels.threads import AllowanceSpentError
