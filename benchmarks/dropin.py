@@ -18,7 +18,7 @@ from scipy.sparse import csr_matrix
 from benchmarks.harness import best_time, data_folder, isolated, markdown_table, read_dat
 
 OURS, THEIRS = "basketry.mlxtend", "mlxtend.frequent_patterns"
-CAP_SECONDS, CAP_BYTES = 40, 5e9
+CAP_SECONDS, CAP_BYTES = 20, 5e9
 # Just under 0.5, so that mlxtend's rounding keeps the rules that lie exactly there.
 CONFIDENCE = 0.5 - 1e-9
 VIEWERS = ["MIS", "IS", "MS", "MI", "IS"]

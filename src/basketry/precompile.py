@@ -32,7 +32,7 @@ def _run_every_feature() -> None:
     for source in (baskets, sparse):
         for kind in KINDS:
             mine_itemsets(source, min_count=5, kind=kind).sort().to_polars()
-    rules = mine_rules(baskets, min_count=50).recount(baskets)
+    rules = mine_rules(baskets, min_count=50).with_measures().recount(baskets)
     analysis.non_redundant(analysis.significant(rules, baskets), baskets)
     analysis.discover(baskets)
     analysis.substitutes(baskets)

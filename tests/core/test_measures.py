@@ -68,3 +68,14 @@ def test_the_largest_counts_do_not_overflow():
     assert found["kulczynski"] == pytest.approx(1)
     assert found["lift"] == pytest.approx(1)
     assert -1e-9 < found["phi"] < 0
+
+
+@pytest.mark.parametrize("total", [1, 6, 40, 100_000])
+def test_fisher_over_the_whole_range(total):
+    random = np.random.default_rng(total)
+    left, right = random.integers(0, total + 1, (2, 300))
+    near_chance = left * right // total + random.integers(-300, 300, 300) * total // 100_000
+    both = np.clip(near_chance + random.integers(-9, 9, 300), left + right - total, None)
+    both = np.clip(both, 0, np.minimum(left, right))
+    found = compute("fisher_p", Counts(both, left, right, total))
+    assert found == pytest.approx(stats.hypergeom.sf(both - 1, total, left, right), 1e-8, 1e-300)

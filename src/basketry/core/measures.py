@@ -10,6 +10,7 @@ import numpy as np
 
 from basketry.errors import require_choice
 from basketry.kernels.arrays import Floats, Int64s
+from basketry.kernels.fisher import upper_tails
 
 
 class Counts(NamedTuple):
@@ -145,10 +146,4 @@ def chi_squared(counts: Counts) -> Floats:
 
 @measure
 def fisher_p(counts: Counts) -> Floats:
-    from scipy.stats import hypergeom  # slow to import, and rarely wanted
-
-    # A tail costs far more than finding the distinct tables, and rules share most of theirs.
-    sides = np.sort([counts.antecedent, counts.consequent], axis=0)
-    tables, table_of = np.unique(np.vstack([counts.both, sides]), axis=1, return_inverse=True)
-    tails: Floats = hypergeom.sf(tables[0] - 1, counts.total, tables[1], tables[2])
-    return tails[table_of.ravel()]
+    return upper_tails(*counts)

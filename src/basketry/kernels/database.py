@@ -115,12 +115,7 @@ def _recode(
 
     recoded = parallel_map(recode_block, range(len(blocks)), threads)
     parts, shapes, longest = zip(*recoded, strict=True)
-    return (
-        parts[0] if len(parts) == 1 else np.concatenate(parts),
-        list(shapes),
-        block_counts,
-        max(longest),
-    )
+    return np.concatenate(parts), list(shapes), block_counts, max(longest)
 
 
 @kernel

@@ -118,6 +118,8 @@ def of_flags(
     """The item `name` wherever a cell is true, ticked or above zero."""
     if cells.dtype == pl.Boolean or cells.dtype.is_numeric():
         held, filled = cells.cast(pl.Float32).to_numpy() > 0, np.ones(len(cells), bool)
+    elif (plain_flags := _plain_flags(cells)) is not None:
+        held, filled = plain_flags, np.ones(len(cells), bool)
     else:
         column = Column.of(cells)
         words = column.texts.str.to_lowercase()
@@ -130,6 +132,16 @@ def of_flags(
         held, filled = yes.fill_null(False).to_numpy()[column.codes], column.codes >= 0
     found = np.flatnonzero(held)
     return Entries(found, np.zeros(len(found), np.int32), [name], filled)
+
+
+def _plain_flags(cells: pl.Series) -> Bools | None:
+    """Flags as a program writes them take two comparisons, and wide tables have many columns."""
+    if cells.dtype != pl.String or len(cells) == 0 or cells.has_nulls():
+        return None
+    for yes, no in (("1", "0"), ("TRUE", "FALSE"), ("True", "False"), ("true", "false")):
+        if cells[0] in (yes, no) and ((held := cells == yes) | (cells == no)).all():
+            return held.to_numpy()
+    return None
 
 
 def of_attribute(column: Column, table: Table, options: Options, rows: Bools | None) -> Entries:

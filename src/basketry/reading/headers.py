@@ -111,8 +111,10 @@ def header_by_name(rows: list[Row], options: Options) -> int | None:
 
 
 def _is_plain_header(row: Row, rows: list[Row]) -> bool:
+    if not columns_like("item", list(set(row))):
+        return False
     roles = roles_in(row)
-    if "item" not in roles or not (len(roles) > 1 or _ROW_LABEL.fullmatch(fold(row[0]))):
+    if not (len(roles) > 1 or _ROW_LABEL.fullmatch(fold(row[0]))):
         return False
     # In a file of baskets, "book" and "ticket" are items, and so stand in other rows too.
     names = [row[place] for role in roles & {"basket", "item"} for place in columns_like(role, row)]

@@ -47,7 +47,7 @@ def readings(text: str) -> tuple[dict[str, float], str]:
 
 
 def is_number(text: str) -> bool:
-    return bool(readings(text)[0])
+    return (text.isascii() and text.isdigit()) or bool(readings(text)[0])
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

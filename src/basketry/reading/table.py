@@ -5,7 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import polars as pl
@@ -22,7 +22,12 @@ _COLUMNS_SHOWN = 40
 
 def fold(name: Any) -> str:
     """A name without case, spaces or punctuation, so that "Invoice No." is invoice_no."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return _fold_text(str(name))
+
+
+@lru_cache(maxsize=4096)  # seeking the header folds the same cells for each role
+def _fold_text(text: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def sample_size(width: int) -> int:

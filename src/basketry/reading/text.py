@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from basketry.core.sets import Sets
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Int32s, Int64s
 from basketry.kernels.quotes import quotes_are_regular
@@ -149,8 +149,7 @@ def _split(text: str, separator: str) -> tuple[Int64s, Int32s, pl.Series]:
 
 def _rows(text: str, separator: str) -> list[list[str]]:
     offsets, codes, values = _split(text, separator)
-    cells = values.gather(codes).to_list()
-    return [cells[start:stop] for start, stop in pairwise(offsets.tolist())]
+    return Sets(offsets, codes).to_lists(values.to_list())
 
 
 def _find_separator(head: str, suffix: str, options: Options) -> str:
