@@ -18,7 +18,7 @@ from scipy.sparse import csr_matrix
 from benchmarks.harness import best_time, data_folder, isolated, markdown_table, read_dat
 
 OURS, THEIRS = "basketry.mlxtend", "mlxtend.frequent_patterns"
-CAP_SECONDS, CAP_BYTES = 20, 5e9
+CAP_SECONDS, CAP_RATIO, CAP_BYTES = 15, 12, 8e9
 # Just under 0.5, so that mlxtend's rounding keeps the rules that lie exactly there.
 CONFIDENCE = 0.5 - 1e-9
 VIEWERS = ["MIS", "IS", "MS", "MI", "IS"]
@@ -33,8 +33,8 @@ def main():
     ]
     tiny = [tiny_row("five viewers", VIEWERS, 2), tiny_row("40 generated baskets", drawn(), 8)]
     sections = [
-        f"Rules at confidence 0.5. mlxtend is stopped at {CAP_SECONDS} s or "
-        f"{CAP_BYTES / 1e9:g} GB; such a row gives the time until then, and is not compared.",
+        f"Rules at confidence 0.5. mlxtend is stopped at {CAP_BYTES / 1e9:g} GB, or after "
+        f"{CAP_SECONDS} s and {CAP_RATIO} times our time; its result is then not compared.",
         markdown_table(jobs),
         "Tiny inputs, once warm.",
         markdown_table(tiny),
@@ -75,7 +75,7 @@ def require_agreement(ours, theirs):
 def time_ours(path, min_count):
     frame = one_hot(read_dat(path), min_count)
     rules_call(OURS, "fpgrowth", one_hot(VIEWERS, 2), 2)()  # loads the kernels
-    seconds, rules = best_time(rules_call(OURS, "fpgrowth", frame, min_count), 3, budget=5)
+    seconds, rules = best_time(rules_call(OURS, "fpgrowth", frame, min_count), 3, budget=10)
     return seconds, figures(rules, len(frame))
 
 
@@ -99,20 +99,18 @@ def capped(call, cap):
 
 
 def time_theirs(miner, path, min_count, cap, make_rules):
-    """The seconds of mining and of making rules, and the figures. None marks an unfinished step."""
+    """The seconds of mining and of making rules, whether the mining ended, and any figures."""
     frame, mlxtend = one_hot(read_dat(path), min_count), import_module(THEIRS)
     support = (min_count - 0.5) / len(frame)
     mining, itemsets = capped(
         lambda: getattr(mlxtend, miner)(frame, support, use_colnames=True), cap
     )
-    if itemsets is None:
-        return None
-    if not make_rules:
-        return mining, None, None
+    if itemsets is None or not make_rules:
+        return mining, 0, itemsets is not None, None
     splitting, rules = capped(
         lambda: mlxtend.association_rules(itemsets, min_threshold=CONFIDENCE), cap - mining
     )
-    return mining, splitting, None if rules is None else figures(rules, len(frame))
+    return mining, splitting, True, None if rules is None else figures(rules, len(frame))
 
 
 def job_row(path, min_count):
@@ -121,13 +119,16 @@ def job_row(path, min_count):
     if ours.failure:
         sys.exit(f"basketry on {path.stem}: {ours.failure}")
     seconds, our_figures = ours.value
-    mining, faster, splitting, their_figures = CAP_SECONDS, "neither finishes", 0, None
+    cap = max(CAP_SECONDS, CAP_RATIO * seconds)
+    mining, faster, splitting, their_figures = cap, "neither finishes", 0, None
     for miner in ("fpgrowth", "apriori"):
         job = miner, path, min_count, mining, not splitting
-        timed = isolated(time_theirs, *job, seconds=3 * CAP_SECONDS, memory=1.2 * CAP_BYTES).value
-        if timed:
+        timed = isolated(time_theirs, *job, seconds=3 * cap, memory=1.2 * CAP_BYTES).value
+        if timed and timed[2]:
             mining, faster = min((mining, faster), (timed[0], miner))
-            splitting, their_figures = (splitting, their_figures) if splitting else timed[1:]
+            splitting, their_figures = splitting or timed[1], their_figures or timed[3]
+        elif timed and miner == "fpgrowth":  # stopped, perhaps early for its memory
+            mining = timed[0]
     if their_figures:
         require_agreement(our_figures, their_figures)
     over, theirs = "" if their_figures else "over ", mining + splitting
@@ -136,9 +137,9 @@ def job_row(path, min_count):
         "Min count": min_count,
         "Rules": our_figures[0],
         "basketry, s": seconds,
-        "mlxtend, s": f"{over}{theirs:.3g}" if splitting else "stopped",
+        "mlxtend, s": f"{over}{theirs:.3g}",
         "Its faster miner": faster,
-        "Times as fast": f"{over}{theirs / seconds:.0f}" if splitting else "not measured",
+        "Times as fast": f"{over}{theirs / seconds:.0f}",
     }
 
 

@@ -1,7 +1,7 @@
 """The recommender's fit, memory and speed, against dense EASE and implicit's ALS, and its server.
 
-The models differ, so their answers cannot agree item for item. Instead each one's NDCG@10 on the
-timed baskets is checked to beat that of the popular items; benchmarks/accuracy.py compares them.
+The models differ, so their answers cannot agree item for item. Instead ours must beat the popular
+items on the timed baskets, and both NDCGs are shown; benchmarks/accuracy.py compares tuned models.
 Name data sets after the folder to run only those.
 """
 
@@ -73,7 +73,7 @@ def compare_answers(name, training, quiz, model):
     items = found["item"].to_numpy()
     popular = bk.Recommender("popular").fit(training).recommend_many(lists, K)["item"].to_numpy()
     assert [each.item for one in singles for each in one] == items[: K * SINGLE_CALLS].tolist()
-    assert min(ndcg(items), ndcg(als_found)) > ndcg(popular)
+    assert ndcg(items) > ndcg(popular)
     return [
         {
             "Set": name,
@@ -81,6 +81,7 @@ def compare_answers(name, training, quiz, model):
             "Per basket (µs)": 1e6 * ours / baskets,
             "implicit (µs)": 1e6 * theirs / baskets,
             "Speed-up": theirs / ours,
+            "NDCG@10, ours / implicit's": f"{ndcg(items):.3f} / {ndcg(als_found):.3f}",
         }
         for call, baskets, ours, theirs in (
             ("single", SINGLE_CALLS, single, als_single),

@@ -52,7 +52,7 @@ def growth(folder, seed):
 
 def time_on(cores, mine, baskets, options):
     use_cores(cores)
-    timed = best_time(lambda: len(mine(baskets, threads=cores, **options).to_polars()), 3, 6)
+    timed = best_time(lambda: len(mine(baskets, threads=cores, **options).to_polars()), 3, 30)
     use_cores(None)
     return timed
 

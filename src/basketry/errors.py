@@ -15,6 +15,10 @@ class TooManyResultsError(BasketryError):
     """The result would have more rows than `max_results` allows."""
 
 
+class NoBasketsError(BasketryError):
+    """Every line of the input was left out."""
+
+
 def require_choice(option: str, value: object, choices: Collection[str]) -> None:
     """Refuse a `value` that is not one of `choices`."""
     if not isinstance(value, str) or value not in choices:

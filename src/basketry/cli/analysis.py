@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from basketry.cli import output
 from basketry.cli.messages import showing_progress
-from basketry.cli.options import Commands, add_command, add_sides, given
+from basketry.cli.options import SIDES, Commands, add_command, add_flags, given
 from basketry.cli.source import add_reading_flags, add_source, read_baskets
 from basketry.errors import BasketryError
 
@@ -24,11 +24,7 @@ def register(commands: Commands) -> None:
     )
     add_source(parser)
     flags = parser.add_argument_group("findings")
-    flags.add_argument("--top", type=int, metavar="N", help="most findings (default 100)")
-    flags.add_argument(
-        "--by", metavar="RANKING", help="excess (the default), adjusted_lift or money"
-    )
-    add_sides(flags)
+    add_flags(flags, "top", "by", *SIDES)
     flags.add_argument(
         "--substitutes", action="store_true", help="find items that avoid each other"
     )
@@ -78,7 +74,7 @@ def _add_categories(flags: "Flags") -> None:
 
 
 def _add_alpha_and_sentences(flags: "Flags") -> None:
-    flags.add_argument("--alpha", metavar="RATE", help="the error rate to allow (default 0.05)")
+    add_flags(flags, "alpha")
     flags.add_argument("--sentences", action="store_true", help="say each row in a plain sentence")
 
 

@@ -9,6 +9,26 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 if TYPE_CHECKING:
     Flags: TypeAlias = argparse._ActionsContainer
 
+SUPPORT = ("min_support", "min_count")
+SIDES = ("antecedent", "consequent")
+# Option: (placeholder, help)
+_SHARED = {
+    "min_support": ("SHARE", "least share of baskets, such as 2%% or 0.02"),
+    "min_count": ("N", "least number of baskets"),
+    "min_confidence": ("SHARE", "least confidence (default 0.5)"),
+    "min_lift": ("RATIO", "least lift"),
+    "max_size": ("N", "most items in a set or a rule"),
+    "max_consequent": ("N", "most items on the right"),
+    "antecedent": ("ITEM", "an item allowed on the left of a rule; repeat for more"),
+    "consequent": ("ITEM", "an item allowed on the right of a rule; repeat for more"),
+    "algorithm": ("NAME", "auto (the default), eclat or apriori"),
+    "threads": ("N", "by default, one for each core"),
+    "max_results": ("N", "refuse more rows than this (default 20 million)"),
+    "top": ("N", "most findings (default 100)"),
+    "by": ("RANKING", "excess (the default), adjusted_lift or money"),
+    "alpha": ("RATE", "the error rate to allow (default 0.05)"),
+}
+
 
 def add_command(
     commands: Commands, name: str, run: Callable[[argparse.Namespace], None], summary: str
@@ -23,22 +43,14 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
-def add_support(flags: "Flags") -> None:
-    flags.add_argument(
-        "--min-support", metavar="SHARE", help="least share of baskets, such as 2%% or 0.02"
-    )
-    flags.add_argument("--min-count", type=int, metavar="N", help="least number of baskets")
-
-
-def add_confidence(flags: "Flags") -> None:
-    flags.add_argument("--min-confidence", metavar="SHARE", help="least confidence (default 0.5)")
-
-
-def add_sides(flags: "Flags") -> None:
-    for side, place in (("antecedent", "left"), ("consequent", "right")):
-        flags.add_argument(
-            f"--{side}",
-            action="append",
-            metavar="ITEM",
-            help=f"an item allowed on the {place} of a rule; repeat for more",
+def add_flags(group: "Flags", *names: str) -> None:
+    """Add the flag for each of these library options."""
+    for name in names:
+        placeholder, summary = _SHARED[name]
+        group.add_argument(
+            "--" + name.replace("_", "-"),
+            action="append" if name in SIDES else "store",
+            type=int if placeholder == "N" else str,
+            metavar=placeholder,
+            help=summary,
         )

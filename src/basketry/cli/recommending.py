@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from basketry.cli.messages import say, showing_progress
-from basketry.cli.options import Commands, add_command, add_support, given
+from basketry.cli.options import SUPPORT, Commands, add_command, add_flags, given
 from basketry.cli.output import add_output, check_output, emit_table, refuse_bad_target
 from basketry.cli.source import add_reading_flags, add_source, read_baskets
 from basketry.errors import BasketryError
@@ -57,9 +57,8 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     for name, summary in _WEIGHTED_FLAGS.items():
         weighted.add_argument("--" + name.replace("_", "-"), metavar="X", help=summary)
     confidence = parser.add_argument_group("confidence")
-    add_support(confidence)
+    add_flags(confidence, *SUPPORT, "max_size")
     confidence.add_argument("--min-confidence", metavar="SHARE", help="default: 0")
-    confidence.add_argument("--max-size", type=int, metavar="N", help="most items in a rule")
     add_source(parser)
 
 

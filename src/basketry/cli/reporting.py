@@ -4,21 +4,11 @@ import argparse
 
 from basketry.cli import output
 from basketry.cli.messages import say, showing_progress
-from basketry.cli.options import (
-    Commands,
-    add_command,
-    add_confidence,
-    add_sides,
-    add_support,
-    given,
-)
+from basketry.cli.options import SIDES, SUPPORT, Commands, add_command, add_flags, given
 from basketry.cli.source import add_source, read_baskets
 
-_OPTIONS = (
-    *("top", "by", "alpha", "antecedent", "consequent"),
-    *("min_support", "min_count", "min_confidence", "min_lift"),
-    *("max_size", "max_consequent", "max_results"),
-)
+_FOR_DISCOVERY = ("top", "by", "alpha")
+_FOR_MINING = (*SUPPORT, "min_confidence", "min_lift", "max_size", "max_consequent", "max_results")
 
 
 def register(commands: Commands) -> None:
@@ -28,22 +18,9 @@ def register(commands: Commands) -> None:
     flags = parser.add_argument_group("report")
     flags.add_argument("--output", "-o", required=True, metavar="FILE", help="the .html to write")
     flags.add_argument("--title", metavar="TEXT", help="the heading of the page")
-    add_sides(flags)
-
-    flags = parser.add_argument_group("with no thresholds, the rules are those of discover")
-    flags.add_argument("--top", type=int, metavar="N", help="most rules (default 100)")
-    flags.add_argument("--by", help="excess (the default), adjusted_lift or money")
-    flags.add_argument("--alpha", metavar="CHANCE", help="of a false finding (default 0.05)")
-
-    flags = parser.add_argument_group("with thresholds, they are all that pass")
-    add_support(flags)
-    add_confidence(flags)
-    flags.add_argument("--min-lift", metavar="RATIO", help="least lift")
-    flags.add_argument("--max-size", type=int, metavar="N", help="most items in a rule")
-    flags.add_argument("--max-consequent", type=int, metavar="N", help="most items on the right")
-    flags.add_argument(
-        "--max-results", type=int, metavar="N", help="refuse more than this (default 20 million)"
-    )
+    add_flags(flags, *SIDES)
+    add_flags(parser.add_argument_group("without thresholds, as discover"), *_FOR_DISCOVERY)
+    add_flags(parser.add_argument_group("with thresholds, as rules"), *_FOR_MINING)
 
 
 def _report(options: argparse.Namespace) -> None:
@@ -52,7 +29,7 @@ def _report(options: argparse.Namespace) -> None:
 
     check_path(options.output)
     output.refuse_bad_target(options.output, options)
-    asked = given(options, *_OPTIONS)
+    asked = given(options, *SIDES, *_FOR_DISCOVERY, *_FOR_MINING)
     find = choose_finder(asked)
     with showing_progress():
         baskets = read_baskets(options)

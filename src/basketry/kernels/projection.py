@@ -25,7 +25,7 @@ from basketry.kernels.vectors import CODES_PER_STEP, WORDS_PER_STEP, reaching
 COLUMN = record_type("item", "count", "start", "stop")
 HEADER = 2  # the cells before a row's columns
 MERGE_SLOTS = 1 << 15
-_ROWS_AHEAD = 12
+_ROWS_AHEAD = 20
 _WEIGHT_BITS = 32
 _FEWEST_ROWS_TO_MERGE = 128
 
@@ -70,6 +70,14 @@ def target_for(column: int) -> int:
     return wide((scramble(column) | np.uint64(1)) << np.uint64(32)) | column
 
 
+@inlined
+def _fetch_ahead(cells: UInt32s, occurrences: UInt32s, index: int) -> None:
+    """Start to load both ends of a later row, since a column's rows are scattered in memory."""
+    later = min(index + _ROWS_AHEAD, len(occurrences) - 1)
+    prefetch(cells, occurrences[later, 0])
+    prefetch(cells, wide(occurrences[later, 0]) + wide(occurrences[later, 1]) + 1)
+
+
 @subroutine
 def count_in_rows(
     cells: UInt32s, occurrences: UInt32s, width: int, min_count: int, scratch: Scratch
@@ -81,7 +89,7 @@ def count_in_rows(
     tally, frequent = scratch.tally, scratch.frequent
     found = visited = wide(0)
     for index in range(len(occurrences)):
-        prefetch(cells, occurrences[min(index + _ROWS_AHEAD, len(occurrences) - 1), 0])
+        _fetch_ahead(cells, occurrences, index)
         row, length = wide(occurrences[index, 0]), wide(occurrences[index, 1])
         weight = cells[row]
         visited += length
@@ -155,6 +163,7 @@ def project_rows(
     slots = scratch.merge_slots[: clear_slots(scratch.merge_slots, len(occurrences))]
     end = rows = merged = pairs = wide(0)
     for index in range(len(occurrences)):
+        _fetch_ahead(cells, occurrences, index)
         row, length = wide(occurrences[index, 0]), wide(occurrences[index, 1])
         filled, row_hash = np.uint64(end + HEADER), wide(0)
         for position in range(row + HEADER, row + HEADER + length):

@@ -80,6 +80,8 @@ def mine_itemsets(
                 raise AllowanceSpentError
     except AllowanceSpentError:
         cause = advice.too_many("itemset", limit)
+        if query.algorithm == "apriori" and smallest > 1:
+            cause += " (with the smaller ones that Apriori builds on)"
         raise advice.refusal(cause, query, Query.run, "itemset", limit) from None
     itemsets = Itemsets(
         sets={"items": Sets(*rows)},

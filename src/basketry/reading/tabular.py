@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from basketry.core.origin import Origin
 from basketry.core.recoding import Merge, Recoding, tell_apart
-from basketry.errors import BasketryError
+from basketry.errors import BasketryError, NoBasketsError
 from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, plain
 from basketry.kernels.gathering import look_up
 from basketry.kernels.lines import first_marked
@@ -101,7 +101,7 @@ class _Reading:
         return find.joined(find.of_flags(name, each, table, options, rows) for name, each in pairs)
 
     def _keep(self, keep: Bools, reason: str) -> None:
-        if lost := int(np.count_nonzero(self.kept & ~keep)):
+        if not keep.all() and (lost := int(np.count_nonzero(self.kept & ~keep))):
             self.left_out[reason] = lost
             self.kept &= keep
 
@@ -128,7 +128,7 @@ class _Reading:
         options = self.plan.options(self.table.names) | self.found | self.table.options
         origin = Origin(self.table.source, options, len(self.kept), self.left_out)
         if not origin.kept and (self.table.is_text or origin.lines):
-            raise BasketryError(f"No basket is left. {origin}")
+            raise NoBasketsError(f"No basket is left. {origin}")
         return origin
 
     def _basket_numbers(self) -> Int32s:
@@ -147,9 +147,9 @@ class _Reading:
         if not among.all():
             keep = among[rows]
             rows, codes = rows[keep], codes[keep]
-        offsets, order = by_basket(
-            look_up(basket_of_row, plain(rows, np.int32)), _count(basket_of_row)
-        )
+        one_each = self.plan.layout == "long" and len(rows) == len(basket_of_row)
+        owners = basket_of_row if one_each else look_up(basket_of_row, plain(rows, np.int32))
+        offsets, order = by_basket(owners, _count(basket_of_row))
         return Rows(offsets, plain(codes[order], np.int32)), rows[order]
 
     def _numbers(self, role: str) -> Floats:

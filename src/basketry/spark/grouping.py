@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions, types
 
 from basketry.core.baskets import Baskets
-from basketry.errors import BasketryError
+from basketry.errors import BasketryError, NoBasketsError
 from basketry.kernels.arrays import Int64s
 from basketry.reading import layouts
 from basketry.reading.column import Column
@@ -175,9 +175,7 @@ def read_groups(batches: Batches, is_long: bool) -> Iterator[tuple[pa.Table, Bas
             lists = lists.with_row_index("row").explode(lists.columns, empty_as_null=True)
         try:
             lines = lines_of_table(PolarsTable(_SOURCE, lists.lazy()), options)
-        except BasketryError as error:
-            if str(error).startswith("No basket is left"):  # other blocks may have some
-                continue
-            raise
+        except NoBasketsError:  # other blocks may have some
+            continue
         places = np.arange(len(rows)) if lines.keys is None else lines.keys["row"].to_numpy()
         yield rows, lines.to_baskets(lines.recoding), places
