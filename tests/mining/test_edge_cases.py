@@ -169,3 +169,21 @@ def test_a_kind_says_when_it_overrides_the_algorithm(caplog):
     found = bk.mine_itemsets(FORTY, min_count=1, kind="closed", algorithm="apriori")
     assert (len(found), found.options["algorithm"]) == (1, "eclat")
     assert "always mined by" in caplog.text
+
+
+def test_a_top_beyond_the_limit_is_refused():
+    with pytest.raises(bk.TooManyResultsError):
+        bk.mine_itemsets(FORTY, top=10**9)
+
+
+@pytest.mark.parametrize("baskets", [[], [[]], [[None]], [["a"]]])
+def test_next_to_no_data(baskets):
+    found = int(baskets == [["a"]])
+    for options in ({"algorithm": "apriori"}, {"kind": "maximal"}, {"top": 3}):
+        assert (
+            len(bk.mine_itemsets(baskets, min_support=0.5, **options).sort().to_polars()) == found
+        )
+    assert (
+        len(bk.mine_rules(baskets, min_count=1).with_measures().recount(baskets).to_polars()) == 0
+    )
+    assert "Apriori on" in repr(bk.explain(baskets, min_count=1))

@@ -90,3 +90,9 @@ def test_times_of_day(times, where, kept, saved):
 def test_a_value_in_no_row_is_pointed_out(saved, notes):
     bk.read(saved("order,item,land\n1,a,France\n"), where="land IN ('France', 'Germny')")
     assert "no row has Germny" in notes.text
+
+
+def test_a_no_break_space_is_a_space(saved):
+    names = ["oat milk", "oat\u00a0milk"]
+    assert bk.read([names]).items == ["oat milk"]
+    assert bk.read(saved(f"order,item\n1,{names[0]}\n2,{names[1]}\n")).items == ["oat milk"]

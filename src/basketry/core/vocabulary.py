@@ -15,10 +15,12 @@ from basketry.core.sets import Sets
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Bools, Int32s
 
+NO_BREAK_SPACE = "\u00a0"  # it comes with text pasted from the web, and looks like any other
+
 
 def clean_text(text: str) -> str:
-    """An item's name as it is stored: trimmed, with accents composed."""
-    return unicodedata.normalize("NFC", text.strip())
+    """An item's name as it is stored: trimmed, with plain spaces and accents composed."""
+    return unicodedata.normalize("NFC", text.strip().replace(NO_BREAK_SPACE, " "))
 
 
 def spelling(item: Any) -> str:

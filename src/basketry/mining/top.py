@@ -32,6 +32,8 @@ def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
         try:
             found = replace(query, min_count=middle).run(min(limit, 4 * top + 10_000))
         except AllowanceSpentError:
+            if top > limit:  # then the result itself is too large
+                raise
             too_many_at = middle
             continue
         parts, too_few_at = [found.expand(query.threads)], middle

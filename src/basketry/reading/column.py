@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basketry.core.recoding import Recoding
+from basketry.core.vocabulary import NO_BREAK_SPACE
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Bools, Int32s, plain
 from basketry.kernels.lines import number_in_order
@@ -29,7 +30,7 @@ class Column:
 
     @staticmethod
     def of(cells: pl.Series) -> "Column":
-        """Encode cells in order of first appearance. Text is trimmed, with accents composed."""
+        """Encode cells in order of first appearance. Text is cleaned as by `clean_text`."""
         if cells.dtype.is_nested():
             cells = pl.Series(cells.name, cells.to_list(), pl.Object)
         if cells.dtype == pl.Object:
@@ -40,9 +41,8 @@ class Column:
         column = Column(cells.name, codes, values.extend_constant(None, 1))
         if cells.dtype != pl.String:
             return column
-        return column.with_values(
-            column.values.str.strip_chars().str.normalize("NFC").replace("", None)
-        )
+        spaced = column.values.str.strip_chars().str.replace_all(NO_BREAK_SPACE, " ", literal=True)
+        return column.with_values(spaced.str.normalize("NFC").replace("", None))
 
     def with_values(self, values: pl.Series) -> "Column":
         """The column with each value replaced. Values that become equal are merged."""
