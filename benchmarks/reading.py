@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 
 import basketry as bk
+from basketry.core.vocabulary import clean_text
 from benchmarks.harness import best_time, data_folder, markdown_table
 
 
@@ -27,7 +28,7 @@ def compare(name, path, basket, item):
     expected = {
         str(key): names
         for key, items in lists.items()
-        if (names := {str(each).strip() for each in items if pd.notna(each)})
+        if (names := {clean_text(str(each)) for each in items if pd.notna(each)})
     }
     if dict(zip(baskets.keys[basket], map(set, baskets), strict=True)) != expected:
         raise SystemExit(f"{name}: basketry and pandas disagree")
