@@ -1,7 +1,6 @@
 import polars as pl
 import pytest
 
-from basketry.example import write_shop
 from tests.spark.session import require_spark, start
 
 
@@ -12,13 +11,6 @@ def spark():
     session = start("local[2,2]")
     yield session
     session.stop()
-
-
-@pytest.fixture(scope="session")
-def shop_file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("shop") / "shop.csv"
-    write_shop(path)
-    return path
 
 
 @pytest.fixture(scope="session")

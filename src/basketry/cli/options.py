@@ -43,14 +43,20 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
+def add_flag(
+    group: "Flags", name: str, placeholder: str, summary: str, repeated: bool = False
+) -> None:
+    """Add the flag for a library option. The placeholder N stands for a whole number."""
+    group.add_argument(
+        "--" + name.replace("_", "-"),
+        action="append" if repeated else "store",
+        type=int if placeholder == "N" else str,
+        metavar=placeholder,
+        help=summary,
+    )
+
+
 def add_flags(group: "Flags", *names: str) -> None:
-    """Add the flag for each of these library options."""
+    """Add the flag for each of these shared options."""
     for name in names:
-        placeholder, summary = _SHARED[name]
-        group.add_argument(
-            "--" + name.replace("_", "-"),
-            action="append" if name in SIDES else "store",
-            type=int if placeholder == "N" else str,
-            metavar=placeholder,
-            help=summary,
-        )
+        add_flag(group, name, *_SHARED[name], repeated=name in SIDES)

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from basketry.cli.messages import say, showing_progress
-from basketry.cli.options import SUPPORT, Commands, add_command, add_flags, given
+from basketry.cli.options import SUPPORT, Commands, add_command, add_flag, add_flags, given
 from basketry.cli.output import add_output, check_output, emit_table, refuse_bad_target
 from basketry.cli.source import add_reading_flags, add_source, read_baskets
 from basketry.errors import BasketryError
@@ -55,7 +55,7 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--method", choices=_METHODS, default="weighted", help="default: weighted")
     weighted = parser.add_argument_group("weighted rules (each is tuned unless given)")
     for name, summary in _WEIGHTED_FLAGS.items():
-        weighted.add_argument("--" + name.replace("_", "-"), metavar="X", help=summary)
+        add_flag(weighted, name, "X", summary)
     confidence = parser.add_argument_group("confidence")
     add_flags(confidence, *SUPPORT, "max_size")
     confidence.add_argument("--min-confidence", metavar="SHARE", help="default: 0")
@@ -90,9 +90,7 @@ def _add_recommend(parser: argparse.ArgumentParser) -> None:
         ("allow", "recommend only from these"),
         ("deny", "never recommend these"),
     ):
-        parser.add_argument(
-            f"--{name}", action="append", metavar="ITEM", help=f"{summary}; repeat for more"
-        )
+        add_flag(parser, name, "ITEM", f"{summary}; repeat for more", repeated=True)
     parser.add_argument(
         "--reasons", type=int, metavar="N", help="rules per item (default 1 in a table, else 3)"
     )

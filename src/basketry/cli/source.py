@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from basketry.cli.options import given
+from basketry.cli.options import add_flag, given
 
 if TYPE_CHECKING:
     from basketry.core.baskets import Baskets
@@ -42,13 +42,7 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     flags = parser.add_argument_group("reading")
     for name, (placeholder, summary) in _FLAGS.items():
-        flags.add_argument(
-            "--" + name.replace("_", "-"),
-            action="append" if name in _REPEATED else "store",
-            type=int if name == "bins" else str,
-            metavar=placeholder,
-            help=summary,
-        )
+        add_flag(flags, name, placeholder, summary, repeated=name in _REPEATED)
     flags.add_argument(
         "--header",
         action=argparse.BooleanOptionalAction,

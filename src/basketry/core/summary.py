@@ -10,6 +10,7 @@ import polars as pl
 
 from basketry.core.display import Page, View, counted, join_items
 from basketry.kernels import progress
+from basketry.kernels.database import Source
 from basketry.kernels.depth_first import count_itemsets
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ class Summary:
 def _ladder(baskets: "Baskets") -> tuple[list[tuple[float, int, int]], str]:
     """(support, count, itemsets) for each rung that has itemsets, and why the ladder ends early."""
     rungs: list[tuple[float, int, int]] = []
+    source = Source(baskets.sets.rows, baskets.item_counts)
     deadline, above = math.inf, int(baskets.item_counts.max(initial=0)) + 1
     for percent in _PERCENTS:
         support = Fraction(str(percent)) / 100
@@ -109,7 +111,7 @@ def _ladder(baskets: "Baskets") -> tuple[list[tuple[float, int, int]], str]:
         if time.monotonic() > deadline:
             return rungs, f"Supports of {percent}% and less take longer, and were not counted."
         progress.report(f"Counting itemsets at a support of {percent}%")
-        found = count_itemsets(baskets.sets.rows, len(baskets.vocabulary), least, _MOST_ITEMSETS)
+        found = count_itemsets(source, least, _MOST_ITEMSETS)
         if found is None:
             return rungs, f"At {percent}% there are more than {_MOST_ITEMSETS:,}."
         rungs.append((float(support), least, found))

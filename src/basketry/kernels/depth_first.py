@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.kernels import progress, search
-from basketry.kernels.arrays import Int64s, Rows
+from basketry.kernels.arrays import Int64s
 from basketry.kernels.database import Database, Source, build_database
 from basketry.kernels.findings import TOO_MANY, Batch, Findings
-from basketry.kernels.gathering import tally
 from basketry.kernels.projection import new_scratch
 from basketry.kernels.search import Goal, Stack
 from basketry.kernels.threads import Allowance, AllowanceSpentError, all_cores, run_workers
@@ -43,9 +42,9 @@ def find_itemsets(
     return Findings(batches, sizes, longest, goal.kind == search.ALL, len(source.item_counts))
 
 
-def count_itemsets(rows: Rows, item_count: int, min_count: int, limit: int) -> int | None:
+def count_itemsets(source: Source, min_count: int, limit: int) -> int | None:
     """How many itemsets are frequent, without listing them; None if more than `limit`."""
-    source = Source(rows, tally(rows.codes, item_count))
+    item_count = len(source.item_counts)
     goal = Goal(search.ALL, min_count, 1, item_count, 0, np.zeros(item_count, np.bool_))
     try:
         return len(

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
-from basketry.core.thresholds import exact, size_limit, thread_count
+from basketry.core.thresholds import exact, least_count, size_limit, thread_count
 from basketry.errors import BasketryError
 from basketry.kernels.arrays import Floats, Int64s
 from basketry.kernels.frozensets import make_frozensets
@@ -123,7 +123,7 @@ def _mine(
     if len(cells.missing.codes):
         sets, supports = mine_known(cells, support, max_size, kind, threads)
     else:
-        least = max(1, math.ceil(support * len(df)))
+        least = least_count(support, None, len(df))
         rows, counts = search(cells.present, cells.width, least, max_size, kind, threads)
         sets, supports = Sets(*rows), counts / len(df)
     if verbose:

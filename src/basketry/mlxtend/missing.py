@@ -13,6 +13,7 @@ from basketry.core.sets import Sets
 from basketry.errors import TooManyResultsError
 from basketry.kernels.arrays import Floats, Int64s, offsets_of
 from basketry.kernels.counting import count_sets
+from basketry.kernels.gathering import tally
 from basketry.mlxtend.cells import Cells
 from basketry.mlxtend.search import search
 
@@ -23,7 +24,7 @@ def count_rows(cells: Cells, *, having: Sets | None = None, knowing: Sets) -> In
     gappy[cells.missing.codes] = True
     knowing = knowing.keep_entries(gappy[knowing.codes])
     # To be known in a column becomes one more item, numbered after the real ones.
-    asked = np.bincount(knowing.codes, minlength=cells.width) > 0
+    asked = tally(knowing.codes, cells.width) > 0
     rank, extra = np.cumsum(asked, dtype=np.int32) - 1, int(asked.sum())
     gaps = cells.missing.keep_entries(asked[cells.missing.codes])
     known = np.ones((len(gaps), extra), bool)
@@ -68,7 +69,7 @@ def _safe_count(cells: Cells, min_support: Fraction, max_size: int) -> int:
     known in no fewer than the `c`th least such number.
     """
     height, rows = len(cells.present), cells.present
-    item_counts = np.bincount(rows.codes, minlength=cells.width)
+    item_counts = tally(rows.codes, cells.width)
     gaps = np.sort(np.bincount(cells.missing.codes))[::-1]
     always_known = height - min(int(gaps[:max_size].sum()), int((cells.missing.sizes > 0).sum()))
     least = max(1, math.ceil(min_support * always_known))

@@ -13,6 +13,7 @@ import numpy as np
 from basketry.core.sets import Sets
 from basketry.kernels import progress, ridge
 from basketry.kernels.arrays import Floats, Int64s, offsets_of
+from basketry.kernels.gathering import tally
 from basketry.kernels.threads import parallel_map
 from basketry.recommend import pairs, regression
 from basketry.recommend.regression import Block, Settings, row_sums
@@ -29,7 +30,7 @@ class Corpus:
 
     def __init__(self, baskets: Sets, item_count: int) -> None:
         self.basket_count = len(baskets)
-        self.item_counts = np.bincount(baskets.codes, minlength=item_count)
+        self.item_counts = tally(baskets.codes, item_count)
         #: The code of the item that has each number.
         self.codes = np.argsort(-self.item_counts, kind="stable").astype(np.int32)
         common = int(np.count_nonzero(self.item_counts >= _HEAD_COUNT))
