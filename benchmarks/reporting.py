@@ -9,7 +9,7 @@ from pathlib import Path
 import basketry as bk
 from basketry.analysis import discover
 from basketry.example import write_shop
-from basketry.reporting import write_report
+from basketry.web.report import write_report
 from benchmarks.harness import best_time, data_folder, markdown_table
 
 

@@ -7,7 +7,7 @@ from basketry import kernels
 from basketry.cli.main import run
 
 assert run(["compile"]) == 0
-for module in pkgutil.iter_modules(kernels.__path__, "basketry.kernels."):
+for module in pkgutil.walk_packages(kernels.__path__, "basketry.kernels."):
     for name, value in vars(importlib.import_module(module.name)).items():
         options = getattr(value, "targetoptions", None)
         is_entry = options and not options.get("no_cpython_wrapper")

@@ -32,12 +32,12 @@ _HOME_OF = {
     "mine_itemsets": "mining.itemsets",
     "mine_rules": "mining.rules",
     "non_redundant": "analysis",
-    "plot": "reporting",
-    "read": "reading",
+    "plot": "plots.plotting",
+    "read": "reading.reader",
     "sentences": "analysis",
     "significant": "analysis",
     "substitutes": "analysis",
-    "write_report": "reporting",
+    "write_report": "web.report",
 }
 __all__ = ["BasketryError", "TooManyResultsError", *_HOME_OF]
 
@@ -59,11 +59,11 @@ if TYPE_CHECKING:
     from basketry.mining.itemsets import mine_itemsets as mine_itemsets
     from basketry.mining.rules import mine_rules as mine_rules
     from basketry.mining.tutorial import Apriori as Apriori
-    from basketry.reading import read as read
+    from basketry.plots.plotting import plot as plot
+    from basketry.reading.reader import read as read
     from basketry.recommend import Recommender as Recommender
     from basketry.recommend import evaluate as evaluate
-    from basketry.reporting import plot as plot
-    from basketry.reporting import write_report as write_report
+    from basketry.web.report import write_report as write_report
 else:
 
     def __getattr__(name: str) -> object:

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from basketry.core.writers import write_table
+from basketry.output.writers import write_table
 
 _BASKETS = 4000
 _CUSTOMERS = 600

@@ -11,7 +11,7 @@ from basketry.example import shop
 from basketry.mining.itemsets import mine_itemsets
 from basketry.mining.query import KINDS
 from basketry.mining.rules import mine_rules
-from basketry.reading import read
+from basketry.reading.reader import read
 from basketry.recommend import Recommender
 
 

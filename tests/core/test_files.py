@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 import basketry as bk
-from basketry.core import stored, writers
+from basketry.core import stored
+from basketry.output import writers
 
 AWKWARD = ["=1+2", '7" PLATE', "a,b", "line\nbreak", "@x", "Café", "<r>x</r>"]
 STORED = Path(__file__).parent / "stored"

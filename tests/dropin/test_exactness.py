@@ -99,7 +99,7 @@ def test_blocks_of_work_join_up(monkeypatch):
     expected = association_rules(apriori(frames[0], 0.1))
     monkeypatch.setattr("basketry.mlxtend.cells._CELLS_PER_TASK", 20)
     monkeypatch.setattr("basketry.mlxtend.rules._RULES_PER_TASK", 7)
-    monkeypatch.setattr("basketry.kernels.frozensets._SETS_PER_CALL", 5)
+    monkeypatch.setattr("basketry.kernels.support.frozensets._SETS_PER_CALL", 5)
     for frame in frames:
         pd.testing.assert_frame_equal(association_rules(apriori(frame, 0.1)), expected)
 

@@ -5,7 +5,8 @@ from fractions import Fraction
 import pytest
 
 import basketry as bk
-from basketry.kernels import counting, database, depth_first, levelwise, rules
+from basketry.kernels.itemsets import counting, database, depth_first, levelwise
+from basketry.kernels.rules import splitting as rules
 from tests import oracle
 
 pytestmark = pytest.mark.parametrize("seed", range(36))

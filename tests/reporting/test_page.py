@@ -11,8 +11,8 @@ import pytest
 
 import basketry as bk
 from basketry.analysis import discover, sentences
-from basketry.core.display import printable
-from basketry.reporting import write_report
+from basketry.output.display import printable
+from basketry.web.report import write_report
 
 HOSTILE = [
     "</script><script>alert(1)</script>",

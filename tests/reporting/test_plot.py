@@ -8,10 +8,10 @@ from itertools import combinations
 import pytest
 
 import basketry as bk
-from basketry.reporting import plot
-from basketry.reporting.labels import fitted, widest
-from basketry.reporting.leading import sizes
-from basketry.reporting.placement import place
+from basketry.plots.labels import fitted, widest
+from basketry.plots.leading import sizes
+from basketry.plots.placement import place
+from basketry.plots.plotting import plot
 
 
 @pytest.fixture(scope="module")

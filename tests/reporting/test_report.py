@@ -8,7 +8,8 @@ import pytest
 import basketry as bk
 from basketry.analysis import substitutes
 from basketry.core.measures import MEASURES
-from basketry.reporting import glossary, write_report
+from basketry.web import glossary
+from basketry.web.report import write_report
 
 
 def words(path):

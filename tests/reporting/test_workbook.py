@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import basketry as bk
-from basketry.core.writers import write_table
+from basketry.output.writers import write_table
 
 
 @pytest.fixture

@@ -10,15 +10,15 @@ import pytest
 
 import basketry as bk
 from basketry.core.rule_options import RuleOptions
-from basketry.kernels.arrays import CountedSets, Rows
+from basketry.kernels.support.arrays import CountedSets, Rows
 from tests.spark.session import assert_same, marks
 
 pytest.importorskip("pyspark")
 
-from basketry.spark import plan as planning
+from basketry.spark import partitioning as planning
 from basketry.spark import prefixes
 from basketry.spark.parcels import Parcel, pack, unpack
-from basketry.spark.tasks import Search
+from basketry.spark.tasks import GroupMiner
 
 pytestmark = marks
 
@@ -56,18 +56,18 @@ def test_any_number_of_groups_gives_the_local_results(seed, monkeypatch):
         monkeypatch.setattr(module, "CODES_PER_GROUP", int(random.choice([20, 500, 10**6])))
     baskets, least, largest = bk.read(lists), int(random.integers(1, 12)), 3 + seed % 7
     census = census_of(baskets)
-    plan = planning.make_plan(census, census.item_counts >= least, least, cores=1 + seed % 3)
+    plan = planning.partition_items(census, census.item_counts >= least, least, cores=1 + seed % 3)
     blocks = [[block_of(bk.read(lists[start : start + 70]))] for start in range(0, 300, 70)]
     groups = shuffle(partial(prefixes.cut_prefixes, plan), blocks)
     asked = {"min_count": least, "max_size": largest}
 
     smallest = 1 + seed % 2
-    found = collect(Search(plan, smallest, largest, 10**6).itemsets, groups)
+    found = collect(GroupMiner(plan, smallest, largest, 10**6).itemsets, groups)
     assert_same(found, bk.mine_itemsets(baskets, min_size=smallest, **asked))
 
     wanted = {"min_confidence": [0, 0.3, 0.6][seed % 3], "min_lift": [None, 1][seed % 2]}
     goal = RuleOptions.check(plan.vocabulary, len(baskets), **wanted).goal
-    search = Search(plan, 1, largest, 10**6)
+    search = GroupMiner(plan, 1, largest, 10**6)
     answers = shuffle(search.answer, shuffle(search.ask, groups))
     found = collect(partial(search.rules, goal, []), answers)
     assert_same(found, bk.mine_rules(baskets, **asked, **wanted))
@@ -77,7 +77,7 @@ def test_a_group_is_no_larger_than_its_budget_even_with_an_item_in_every_basket(
     monkeypatch.setattr(planning, "CODES_PER_GROUP", 5000)
     lists = [[-1, *row] for row in np.random.default_rng(0).integers(500, size=(6000, 6)).tolist()]
     baskets = bk.read(lists)
-    plan = planning.make_plan(census_of(baskets), baskets.item_counts > 0, 1, cores=1)
+    plan = planning.partition_items(census_of(baskets), baskets.item_counts > 0, 1, cores=1)
     parcels = list(prefixes.cut_prefixes(plan, iter([block_of(baskets)])))
     sizes = [len(parcel.sets.rows.codes) for parcel in parcels]
     assert len(sizes) == plan.group_count > 20

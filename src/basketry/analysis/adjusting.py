@@ -11,15 +11,15 @@ from basketry.analysis import corrections
 from basketry.analysis.evidence import Evidence
 from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
-from basketry.core.display import counted
 from basketry.core.measures import Counts
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError, require_choice
-from basketry.kernels.arrays import Floats
-from basketry.reading import read
+from basketry.kernels.support.arrays import Floats
+from basketry.output.display import counted
+from basketry.reading.reader import read
 
 
 def adjust(rules: Rules, baskets: Any, *, tests: int | None = None) -> Rules:

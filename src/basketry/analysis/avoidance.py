@@ -15,8 +15,8 @@ from basketry.core.recounting import count_in
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
-from basketry.kernels.arrays import Bools, Int64s, offsets_of
-from basketry.reading import read
+from basketry.kernels.support.arrays import Bools, Int64s, offsets_of
+from basketry.reading.reader import read
 
 
 def substitutes(

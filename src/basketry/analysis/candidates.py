@@ -9,11 +9,11 @@ import numpy as np
 
 from basketry.analysis.strata import Strata
 from basketry.core.sets import Sets
-from basketry.kernels import progress
-from basketry.kernels.arrays import Bools, Floats, Int64s, Rows, offsets_of, plain
-from basketry.kernels.screening import Ranked, Screen, screen_anchors
-from basketry.kernels.strata import transpose
-from basketry.kernels.threads import balanced_spans, parallel_map
+from basketry.kernels.statistics.screening import Ranked, Screen, screen_anchors
+from basketry.kernels.statistics.strata import transpose
+from basketry.kernels.support.arrays import Bools, Floats, Int64s, Rows, as_contiguous, offsets_of
+from basketry.runtime import progress
+from basketry.runtime.threads import balanced_spans, parallel_map
 
 _FIRST_WAVE = 32
 _LARGEST_WAVE = 1024
@@ -78,7 +78,7 @@ def _profiles(holders: Sets, bounds: Int64s) -> Floats:
     stride = bounds[-1]
     places = holders.owners * stride + holders.codes
     edges = np.arange(len(holders))[:, None] * stride + bounds
-    return plain(np.diff(np.searchsorted(places, edges)), np.float64)
+    return as_contiguous(np.diff(np.searchsorted(places, edges)), np.float64)
 
 
 def _screen(ranked: Ranked, first: int, holders: Sets, profiles: Floats, screen: Screen) -> Floats:

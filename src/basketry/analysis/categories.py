@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from basketry.analysis.adjusting import require_rules
-from basketry.core.display import counted, join_items
 from basketry.core.recoding import look_up
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Bools, Int64s
+from basketry.kernels.support.arrays import Bools, Int64s
+from basketry.output.display import counted, join_items
 from basketry.reading.naming import read_mapping
 
 

@@ -8,11 +8,11 @@ import polars as pl
 
 from basketry.analysis import corrections
 from basketry.analysis.adjusting import require_rules
-from basketry.analysis.search import Search
+from basketry.analysis.search import RuleSearch
 from basketry.analysis.sizes import measure_sizes
 from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
-from basketry.core.columns import code_column, sets_from_column
+from basketry.core.list_columns import code_column, sets_from_column
 from basketry.core.measures import Counts
 from basketry.core.recounting import count_in
 from basketry.core.rules import Rules
@@ -20,8 +20,8 @@ from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Floats, Int32s
-from basketry.reading import read
+from basketry.kernels.support.arrays import Floats, Int32s
+from basketry.reading.reader import read
 
 _SIDES = ("first", "second")
 _MEASURES = ("confidence", "support")
@@ -149,7 +149,7 @@ def _leaders(
     """The sides of the rules with the greatest excess, with each pair in both directions."""
     every_item = np.ones(len(baskets.vocabulary), np.bool_)
     allowed, worth = (every_item, every_item), every_item.astype(np.float64)
-    left, right = Search(Strata(baskets), allowed, _MOST_CANDIDATES, alpha, worth, space).run()
+    left, right = RuleSearch(Strata(baskets), allowed, _MOST_CANDIDATES, alpha, worth, space).run()
     pairs = np.flatnonzero(left.sizes == 1)
     return Sets.concatenate([left, right.take(pairs)]), Sets.concatenate([right, left.take(pairs)])
 

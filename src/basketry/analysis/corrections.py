@@ -8,7 +8,7 @@ from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, exact
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Bools, Floats
+from basketry.kernels.support.arrays import Bools, Floats
 
 DEFAULT_ALPHA = 0.05
 #: A rule in fewer baskets is never a finding, so rarer items do not add to the size of a search.

@@ -8,17 +8,17 @@ from basketry.analysis import corrections
 from basketry.analysis.adjusting import measured_rules, revenue_per_basket
 from basketry.analysis.categories import category_numbers
 from basketry.analysis.grouping import families
-from basketry.analysis.search import Search
+from basketry.analysis.search import RuleSearch
 from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
-from basketry.core.display import counted
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
 from basketry.core.vocabulary import as_list
 from basketry.errors import BasketryError, require_choice
-from basketry.kernels.arrays import Floats
-from basketry.reading import read
+from basketry.kernels.support.arrays import Floats
+from basketry.output.display import counted
+from basketry.reading.reader import read
 
 DEFAULT_TOP = 100
 RANKINGS = ("excess", "adjusted_lift", "money")
@@ -53,7 +53,7 @@ def discover(
         categories = category_numbers(baskets.vocabulary, cross_category, category_column)
     allowed, named = allowed_sides(baskets, antecedent, consequent)
     strata, space = Strata(baskets), corrections.SearchSpace(baskets, allowed)
-    sides = Search(strata, allowed, top, level, _worth(baskets, by), space, categories).run()
+    sides = RuleSearch(strata, allowed, top, level, _worth(baskets, by), space, categories).run()
     evidence = strata.assess(*sides)
     tests = space.tests(*sides, evidence.antecedent_count)
     p_values = corrections.bonferroni(evidence.p_above, tests)

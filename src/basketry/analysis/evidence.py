@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basketry.kernels.arrays import Bools, Floats
+from basketry.kernels.support.arrays import Bools, Floats
 
 #: A rule must move its consequent by at least this factor to matter.
 LEAST_EFFECT = 1.1

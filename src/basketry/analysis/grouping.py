@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from basketry.analysis.adjusting import require_rules
-from basketry.core.display import join_items
 from basketry.core.rules import Rules
+from basketry.output.display import join_items
 
 Graph = dict[int, dict[int, float]]
 

@@ -5,7 +5,7 @@ import numpy as np
 from basketry.analysis.evidence import LEAST_EFFECT, Evidence
 from basketry.analysis.strata import Strata
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import Bools, Floats
+from basketry.kernels.support.arrays import Bools, Floats
 
 # One antecedent's baskets are too few to fill fine strata. These leave a bias of about 4%.
 _COARSE = 2

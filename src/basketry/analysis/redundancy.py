@@ -11,11 +11,11 @@ from basketry.analysis.strata import Strata
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold
-from basketry.kernels.arrays import Bools, CountedSets, Int64s, Rows, Words
-from basketry.kernels.redundancy import mark_redundant
-from basketry.kernels.set_index import ABSENT, build_index, find_all
-from basketry.kernels.threads import parallel_map, spans
-from basketry.reading import read
+from basketry.kernels.rules.redundancy import mark_redundant
+from basketry.kernels.support.arrays import Bools, CountedSets, Int64s, Rows, Words
+from basketry.kernels.support.set_index import ABSENT, build_index, find_all
+from basketry.reading.reader import read
+from basketry.runtime.threads import parallel_map, spans
 
 _RULES_PER_TASK = 1 << 12
 

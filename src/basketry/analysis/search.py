@@ -14,8 +14,8 @@ from basketry.analysis.evidence import Evidence
 from basketry.analysis.improvement import improves
 from basketry.analysis.strata import Strata
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import Bools, Floats, Int64s
-from basketry.kernels.screening import Screen
+from basketry.kernels.statistics.screening import Screen
+from basketry.kernels.support.arrays import Bools, Floats, Int64s
 
 # The screen's statistics are rough, so it passes sets that seem to fall this far short.
 _LENIENCY = 0.5
@@ -34,7 +34,7 @@ def matrix_rows(codes: Int64s) -> Sets:
 
 
 @dataclass
-class Search:
+class RuleSearch:
     """One search for the `top` rules with one-item consequents, at most one per set of items."""
 
     strata: Strata

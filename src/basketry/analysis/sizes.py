@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.baskets import Baskets
-from basketry.kernels.arrays import Bools, Int64s
+from basketry.kernels.support.arrays import Bools, Int64s
 
 #: Each stratum's sizes over the last one's. What varies within one biases a lift by about 0.3%.
 FINE = 1.2

@@ -11,9 +11,16 @@ from basketry.analysis.evidence import Evidence
 from basketry.analysis.sizes import FINE, Sizing, measure_sizes, size_edges
 from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import Floats, Int32s, Int64s, Rows, offsets_of, plain
-from basketry.kernels.strata import FIELDS, Index, Questions, assess_rules, fill_bitsets, transpose
-from basketry.kernels.threads import parallel_map, spans
+from basketry.kernels.statistics.strata import (
+    FIELDS,
+    Index,
+    Questions,
+    assess_rules,
+    fill_bitsets,
+    transpose,
+)
+from basketry.kernels.support.arrays import Floats, Int32s, Int64s, Rows, as_contiguous, offsets_of
+from basketry.runtime.threads import parallel_map, spans
 
 _BITSET_SHARE = 1 / 256  # a rarer item's bitset is made when needed, which bounds the memory
 _STEPS_PER_TASK = 1 << 19
@@ -33,7 +40,7 @@ class Strata:
         transpose(baskets.sets.rows, self.order, 0, offsets_of(counts), self.holders.codes)
 
         common = counts >= _BITSET_SHARE * len(baskets)
-        bitset_of = plain(np.where(common, np.cumsum(common) - 1, -1), np.int32)
+        bitset_of = as_contiguous(np.where(common, np.cumsum(common) - 1, -1), np.int32)
         bitsets = np.empty((common.sum(), len(baskets) // 64 + 1), np.uint64)
         self._index = Index(self.holders.rows, bitset_of, bitsets, self._customers())
         fill_bitsets(self._index)
@@ -43,7 +50,7 @@ class Strata:
             return np.empty(0, np.int32)
         known = self.baskets.customers[self.order]
         each_alone = np.where(known < 0, -1 - np.arange(len(known)), known)
-        return plain(np.unique(each_alone, return_inverse=True)[1], np.int32)
+        return as_contiguous(np.unique(each_alone, return_inverse=True)[1], np.int32)
 
     def bounds(self, most_held: int, growth: float | None = FINE) -> Int64s:
         """Where each stratum starts, among baskets that hold 0 to `most_held` consequent items."""

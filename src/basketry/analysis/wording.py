@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from basketry.analysis.adjusting import require_rules
-from basketry.core.display import counted, format_cell, join_items
 from basketry.core.rules import Rules
+from basketry.output.display import counted, format_cell, join_items
 
 
 def sentences(rules: Rules | pl.DataFrame) -> list[str]:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
     from basketry.cli.options import Flags
     from basketry.core.baskets import Baskets
-    from basketry.core.display import View
     from basketry.core.rules import Rules
+    from basketry.output.display import View
 
 
 def register(commands: Commands) -> None:
@@ -133,7 +133,7 @@ def _compare(options: argparse.Namespace) -> None:
     import polars as pl
 
     from basketry.analysis import compare, sentences
-    from basketry.core.display import View, counted
+    from basketry.output.display import View, counted
 
     output.check_output(options)
     sources = options.source, options.second_source or options.source

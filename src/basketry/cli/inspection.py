@@ -17,7 +17,7 @@ def register(commands: Commands) -> None:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    from basketry.core.display import Page
+    from basketry.output.display import Page
 
     check_output(options)
     with showing_progress():

@@ -39,7 +39,7 @@ def _quoted(text: str) -> str:
 
 
 def say(message: str, options: argparse.Namespace) -> None:
-    from basketry.core.display import printable
+    from basketry.output.display import printable
 
     for line in as_flags(message, options).split("\n"):
         print(printable(line), file=sys.stderr)
@@ -73,8 +73,8 @@ def showing_progress() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    from basketry.core.display import printable
-    from basketry.kernels import progress
+    from basketry.output.display import printable
+    from basketry.runtime import progress
 
     activity_column = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), activity_column, BarColumn(), TimeElapsedColumn()

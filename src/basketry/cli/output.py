@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from basketry.cli.options import Flags
-    from basketry.core.display import View
     from basketry.core.result import Result
+    from basketry.output.display import View
 
 _WIDTH_OFF_A_TERMINAL = 200
 
@@ -55,7 +55,7 @@ def refuse_bad_target(output: str, options: argparse.Namespace) -> None:
 def check_output(options: argparse.Namespace) -> None:
     """Before any work, refuse output flags that could not be obeyed."""
     from basketry.core.thresholds import whole_number
-    from basketry.core.writers import extension_of
+    from basketry.output.writers import extension_of
 
     whole_number(getattr(options, "show", 0), "show", least=0)
     if options.output:
@@ -92,8 +92,8 @@ def emit(result: "Result", options: argparse.Namespace) -> None:
 
 def emit_table(table: "pl.DataFrame", title: str, options: argparse.Namespace) -> None:
     """Send any other table where the flags say, in the order that it has."""
-    from basketry.core.display import View
-    from basketry.core.writers import write_table, write_text
+    from basketry.output.display import View
+    from basketry.output.writers import write_table, write_text
 
     if options.output:
         write_table(table, options.output)
@@ -119,6 +119,6 @@ def show_view(view: "View", options: argparse.Namespace) -> None:
 
 
 def _say_written(rows: int, noun: str, options: argparse.Namespace) -> None:
-    from basketry.core.display import counted
+    from basketry.output.display import counted
 
     say(f"Wrote {counted(rows, noun)} to {options.output}.", options)

@@ -120,7 +120,7 @@ def _recommend(options: argparse.Namespace) -> None:
 
 
 def _recommend_for_file(model: "Recommender", options: argparse.Namespace) -> None:
-    from basketry.core.display import counted
+    from basketry.output.display import counted
 
     with showing_progress():
         baskets = read_baskets(options, source=options.batch)
@@ -134,7 +134,7 @@ def _recommend_for_file(model: "Recommender", options: argparse.Namespace) -> No
 def _recommend_for_basket(model: "Recommender", options: argparse.Namespace) -> None:
     import polars as pl
 
-    from basketry.core.display import join_items
+    from basketry.output.display import join_items
 
     on_screen = options.format == "table" and not options.output
     nested = f".{options.format}{options.output or ''}".lower().endswith((".jsonl", ".parquet"))
@@ -163,7 +163,7 @@ def _as_text(found: "Recommendation") -> str:
 
 
 def _in_words(rule: "Record") -> str:
-    from basketry.core.display import counted, format_cell
+    from basketry.output.display import counted, format_cell
 
     if not rule.antecedent:
         return "popular"
@@ -190,7 +190,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    from basketry.core.display import counted
+    from basketry.output.display import counted
     from basketry.recommend import evaluate
 
     check_output(options)

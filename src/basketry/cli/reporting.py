@@ -24,8 +24,8 @@ def register(commands: Commands) -> None:
 
 
 def _report(options: argparse.Namespace) -> None:
-    from basketry.core.display import counted
-    from basketry.reporting.report import check_path, choose_finder, write_report
+    from basketry.output.display import counted
+    from basketry.web.report import check_path, choose_finder, write_report
 
     check_path(options.output)
     output.refuse_bad_target(options.output, options)

@@ -52,7 +52,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 def read_baskets(options: argparse.Namespace, **overrides: Any) -> "Baskets":
     """Read as the flags say. `overrides` replace them, such as `source=` or `where=`."""
-    from basketry.reading import read
+    from basketry.reading.reader import read
 
     settings = given(options, *_FLAGS, "header") | overrides
     return read(settings.pop("source") if "source" in settings else options.source, **settings)

@@ -49,7 +49,7 @@ def run_on_spark(options: argparse.Namespace, noun: str) -> None:
     # Only Arrow passes between Spark and basketry, so the version of pandas does not matter.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     from basketry import spark as distributed
-    from basketry.core.display import counted
+    from basketry.output.display import counted
     from basketry.reading.options import Options
     from basketry.spark import files, writing
 

@@ -1,1 +1,1 @@
-"""The three nouns (Baskets, Itemsets, Rules), their measures, and how they are shown and saved."""
+"""The nouns (Baskets, Itemsets, Rules), item matching, thresholds, measures and conditions."""

@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basketry.core.display import View, counted, join_items
 from basketry.core.origin import Origin
 from basketry.core.recoding import Merge, Recoding, look_up
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Floats, Int32s, Int64s, Rows
-from basketry.kernels.gathering import tally
+from basketry.kernels.support.arrays import Floats, Int32s, Int64s, Rows
+from basketry.kernels.support.gathering import tally
+from basketry.output.display import View, counted, join_items
 
 if TYPE_CHECKING:
     from basketry.core.summary import Summary

@@ -19,8 +19,8 @@ from basketry.core.thresholds import (
     thread_count,
 )
 from basketry.errors import TooManyResultsError
-from basketry.kernels.arrays import CountedSets
-from basketry.kernels.threads import AllowanceSpentError
+from basketry.kernels.support.arrays import CountedSets
+from basketry.runtime.threads import LimitExceededError
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -65,7 +65,7 @@ class Itemsets(Result):
         limit = result_limit(max_results)
         try:
             rules = options.make_rules(itemsets, self.baskets, limit, thread_count(threads))
-        except AllowanceSpentError:
+        except LimitExceededError:
             raise TooManyResultsError(
                 f"These itemsets make more than {limit:,} rules. Give `max_consequent=1`, raise "
                 "`min_confidence=`, keep fewer itemsets, or raise `max_results=`."

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from basketry.errors import require_choice
-from basketry.kernels.arrays import Floats, Int64s
-from basketry.kernels.fisher import upper_tails
+from basketry.kernels.statistics.fisher import upper_tails
+from basketry.kernels.support.arrays import Floats, Int64s
 
 
 class Counts(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from basketry.core.display import counted
+from basketry.output.display import counted
 
 
 @dataclass(frozen=True)

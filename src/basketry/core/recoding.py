@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary, clean_text, spelling
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, plain
-from basketry.kernels.lines import merge_repeats
+from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows, as_contiguous
+from basketry.kernels.support.lines import merge_repeats
 
 NO_TIME = np.iinfo(np.int64).min  # the integer behind NaT
 _COLUMN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean, date: pl.Date}
@@ -37,7 +37,7 @@ class Recoding(NamedTuple):
             if labels.dtype not in (pl.String, pl.Object):
                 names = labels.drop_nulls().unique().sort()
                 codes = names.search_sorted(labels).cast(pl.Int32).scatter(_nulls(labels), -1)
-                return Recoding(Vocabulary(names), plain(codes.to_numpy(), np.int32))
+                return Recoding(Vocabulary(names), as_contiguous(codes.to_numpy(), np.int32))
             labels = labels.to_list()
         if set(map(type, labels)) == {int} and (numbers := np.array(labels)).dtype.kind == "i":
             distinct, places = np.unique(numbers, return_inverse=True)
@@ -150,7 +150,7 @@ class Merge:
     def total(self, values: Floats) -> Floats:
         """The sum of each entry's lines."""
         sums = np.bincount(self.entries + 1, values, len(self.sets.codes) + 1)
-        return plain(sums[1:], np.float64)
+        return as_contiguous(sums[1:], np.float64)
 
     def earliest(self, times: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
         """The first known time among each entry's lines."""

@@ -6,9 +6,10 @@ import numpy as np
 
 from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
+from basketry.core.upward import read
 from basketry.core.vocabulary import Vocabulary
-from basketry.kernels.arrays import Int64s, Rows
-from basketry.kernels.counting import count_sets
+from basketry.kernels.itemsets.counting import count_sets
+from basketry.kernels.support.arrays import Int64s, Rows
 
 
 def count_in(baskets: Baskets, sets: Rows, threads: int | None = None) -> Int64s:
@@ -18,9 +19,7 @@ def count_in(baskets: Baskets, sets: Rows, threads: int | None = None) -> Int64s
 
 def translate(source: Any, vocabulary: Vocabulary) -> Baskets:
     """The baskets of `source` in the codes of `vocabulary`, without the items that it lacks."""
-    from basketry.reading import read  # the one upward import: methods take what `read` takes
-
-    baskets = read(source)
+    baskets: Baskets = read(source)
     if baskets.vocabulary is vocabulary:
         return baskets
     theirs = vocabulary.codes_in(baskets.vocabulary)

@@ -10,16 +10,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basketry.core import display, stored, writers
-from basketry.core.columns import code_column
-from basketry.core.forking import require_working_polars
+from basketry.core import stored
+from basketry.core.conditions.filtering import rows_passing
+from basketry.core.list_columns import code_column
 from basketry.core.record import Record
 from basketry.core.sets import Sets
 from basketry.core.thresholds import whole_number
 from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError, missing_extra, require_choice
-from basketry.kernels.arrays import Bools
-from basketry.kernels.threads import spans
+from basketry.kernels.support.arrays import Bools
+from basketry.output import display, writers
+from basketry.runtime.forking import require_working_polars
+from basketry.runtime.threads import spans
 
 _ROWS_PER_BATCH = 50_000
 _ROWS_IN_A_VIEW = 10
@@ -144,31 +146,11 @@ class Result(ABC):
         """
         keep = np.ones(len(self), np.bool_)
         for condition in conditions:
-            keep &= self._evaluate(condition)
+            keep &= rows_passing(condition, len(self), self._column)
         if wanted := as_list(containing):
             marked = self.vocabulary.marks(wanted, "containing")
             keep &= sum(sets.count_marked(marked) for sets in self.sets.values()) == marked.sum()
         return replace(self.take(np.flatnonzero(keep)), note="")  # it spoke of all the rows
-
-    def _evaluate(self, condition: Any) -> Bools:
-        if isinstance(condition, str | pl.Expr):
-            try:
-                expression = pl.sql_expr(condition) if isinstance(condition, str) else condition
-                named = [self[name] for name in {"count", *expression.meta.root_names()}]
-                condition = (
-                    pl.DataFrame(named).with_columns(keep=expression)["keep"].fill_null(False)
-                )
-            except pl.exceptions.PolarsError as error:
-                reason = str(error).splitlines()[0]
-                fix = " To keep rows with an item, give `containing=`." * ("list" in reason.lower())
-                raise BasketryError(f"Cannot filter by {condition}: {reason}.{fix}") from None
-        mask = np.asarray(condition)
-        if mask.shape != (len(self),) or (mask.dtype != np.bool_ and len(self)):
-            raise BasketryError(
-                'A filter must be true or false for each row, as "count >= 10" or '
-                'pl.col("count") >= 10 is.'
-            )
-        return mask.astype(np.bool_)
 
     def sort(
         self, by: str | Sequence[str] | None = None, *, descending: bool | None = None

@@ -18,8 +18,8 @@ from basketry.core.thresholds import (
 )
 from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import CountedSets, Int64s, Rows
-from basketry.kernels.rules import RuleGoal, find_rules
+from basketry.kernels.rules.splitting import RuleGoal, find_rules
+from basketry.kernels.support.arrays import CountedSets, Int64s, Rows
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class RuleOptions:
     def make_rules(
         self, itemsets: CountedSets, baskets: Baskets | None, limit: int, threads: int
     ) -> Rules:
-        """The rules of `itemsets`. Raises `AllowanceSpentError` past `limit`."""
+        """The rules of `itemsets`. Raises `LimitExceededError` past `limit`."""
         counter = partial(_count_missing, baskets, threads)
         found = find_rules(itemsets, self.goal, counter, (limit, working_limit(limit)), threads)
         counts = Counts(*found[2:], self.goal.basket_count)

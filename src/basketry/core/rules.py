@@ -12,7 +12,7 @@ from basketry.core.recounting import count_in, translate
 from basketry.core.result import Result
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
-from basketry.kernels.arrays import plain
+from basketry.kernels.support.arrays import as_contiguous
 
 _COUNTS = ("count", "antecedent_count", "consequent_count")
 
@@ -38,7 +38,8 @@ class Rules(Result):
         return cls(
             sets={"antecedent": antecedents, "consequent": consequents},
             counts={
-                name: plain(each, "int64") for name, each in zip(_COUNTS, counts[:3], strict=True)
+                name: as_contiguous(each, "int64")
+                for name, each in zip(_COUNTS, counts[:3], strict=True)
             },
             basket_count=counts.total,
             vocabulary=vocabulary,

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from basketry.kernels.arrays import (
+from basketry.kernels.support.arrays import (
     Bools,
     Int32s,
     Int64s,
     Rows,
+    as_contiguous,
     entries_of,
     join_rows,
     offsets_of,
-    plain,
 )
-from basketry.kernels.gathering import take_rows
+from basketry.kernels.support.gathering import take_rows
 
 
 class Sets:
@@ -30,8 +30,8 @@ class Sets:
     """
 
     def __init__(self, offsets: ArrayLike, codes: ArrayLike) -> None:
-        self.offsets: Int64s = plain(offsets, np.int64)
-        self.codes: Int32s = plain(codes, np.int32)
+        self.offsets: Int64s = as_contiguous(offsets, np.int64)
+        self.codes: Int32s = as_contiguous(codes, np.int32)
 
     @staticmethod
     def from_lists(lists: Sequence[Sequence[int]]) -> "Sets":

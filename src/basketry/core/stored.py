@@ -10,12 +10,12 @@ from typing import Any
 
 import polars as pl
 
-from basketry.core.atomic import atomic_write
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
-from basketry.core.writers import write_parquet
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import offsets_of, plain
+from basketry.kernels.support.arrays import as_contiguous, offsets_of
+from basketry.output.atomic import atomic_write
+from basketry.output.writers import write_parquet
 
 VERSION = 1
 _KEY = "basketry"
@@ -66,7 +66,7 @@ def _fields(table: pl.DataFrame, note: Mapping[str, Any]) -> dict[str, Any]:
 
     return {
         "sets": {name: encode(name) for name in labels},
-        "counts": {name: plain(table[name].to_numpy(), "int64") for name in note["counts"]},
+        "counts": {name: as_contiguous(table[name].to_numpy(), "int64") for name in note["counts"]},
         "extras": {name: table[name] for name in note["extras"]},
         "vocabulary": Vocabulary(names),
         **{name: note[name] for name in ("basket_count", "options", "ranked", "note")},

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from basketry.core.display import Page, View, counted, join_items
-from basketry.kernels import progress
-from basketry.kernels.database import Source
-from basketry.kernels.depth_first import count_itemsets
+from basketry.kernels.itemsets.database import Source
+from basketry.kernels.itemsets.depth_first import count_itemsets
+from basketry.output.display import Page, View, counted, join_items
+from basketry.runtime import progress
 
 if TYPE_CHECKING:
     from basketry.core.baskets import Baskets

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from basketry.errors import BasketryError
-from basketry.kernels.threads import MOST_THREADS, all_cores
+from basketry.runtime.threads import MOST_THREADS, all_cores
 
 Threshold: TypeAlias = float | Fraction | Decimal | str
 

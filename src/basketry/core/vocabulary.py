@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry.core.columns import label_column
+from basketry.core.list_columns import label_column
 from basketry.core.sets import Sets
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Bools, Int32s
+from basketry.kernels.support.arrays import Bools, Int32s
 
 NO_BREAK_SPACE = "\u00a0"  # it comes with text pasted from the web, and looks like any other
 

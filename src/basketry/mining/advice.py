@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context
 
-from basketry.core.display import counted, join_items
 from basketry.core.thresholds import DEFAULT_MAX_RESULTS, least_count
 from basketry.errors import TooManyResultsError
-from basketry.kernels.threads import AllowanceSpentError
 from basketry.mining.query import Query
 from basketry.mining.top import top_itemsets
+from basketry.output.display import counted, join_items
+from basketry.runtime.threads import LimitExceededError
 
 # Trials stay small and few, because the refusal has to be quick.
 _TRIAL_LIMIT = 1_000_000
@@ -32,7 +32,7 @@ def refusal(
             try:
                 if size := len(tried(changed, limit)):
                     fits = [f"`{option}` gives {counted(size, what)}"]
-            except AllowanceSpentError:
+            except LimitExceededError:
                 break
             if time.monotonic() > deadline:
                 break
@@ -41,7 +41,7 @@ def refusal(
     fits = last_fit(_falling_supports(query), attempt, noun)
     fits += last_fit(_rising_sizes(query), attempt, noun)
     if query.kind == "all" and query.required is None:
-        closed = [("kind='closed'", replace(query, kind="closed", rationed=None))]
+        closed = [("kind='closed'", replace(query, kind="closed", consequent_only=None))]
         whose = "" if noun == "itemset" else ", when mining itemsets"
         fits += [fit + whose for fit in last_fit(closed, Query.run, "closed itemset")]
     return TooManyResultsError(
@@ -83,7 +83,7 @@ def why_no_itemsets(query: Query) -> str:
     sized = replace(query, min_count=1, min_size=size, max_size=size, kind="all", algorithm="eclat")
     try:
         rows, counts = top_itemsets(sized, 1, _TRIAL_LIMIT)
-    except AllowanceSpentError:
+    except LimitExceededError:
         return ""
     subject = "item" if size == 1 else "pair of items"
     if len(counts) == 0:

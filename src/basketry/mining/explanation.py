@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from basketry.core.baskets import Baskets
-from basketry.core.display import Page, View, counted, join_items
 from basketry.core.rule_options import RuleOptions
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
@@ -20,12 +19,13 @@ from basketry.core.thresholds import (
     least_count,
     size_limit,
 )
-from basketry.kernels.arrays import CountedSets, Int64s
-from basketry.kernels.levelwise import Level, Run, find_levels
-from basketry.kernels.threads import AllowanceSpentError, all_cores
+from basketry.kernels.itemsets.levelwise import Level, Run, find_levels
+from basketry.kernels.support.arrays import CountedSets, Int64s
 from basketry.mining import advice
 from basketry.mining.query import Levels, Query, source_of
-from basketry.reading import read
+from basketry.output.display import Page, View, counted, join_items
+from basketry.reading.reader import read
+from basketry.runtime.threads import LimitExceededError, all_cores
 
 #: With more candidates and rules than this, only totals are given.
 MOST_STEPS = 1000
@@ -80,7 +80,7 @@ def explain(
         levels = [level for level, _ in recorded]
         itemsets = Levels(levels, items).expand(threads)
         accepted = options.make_rules(itemsets, baskets, DEFAULT_MAX_RESULTS, threads)
-    except AllowanceSpentError:
+    except LimitExceededError:
         query = Query(baskets, least, 1, any_size, "all", "apriori", threads)
         cause = advice.too_many("itemsets or rule", DEFAULT_MAX_RESULTS)
         raise advice.refusal(cause, query, Query.run, "itemset", DEFAULT_MAX_RESULTS) from None

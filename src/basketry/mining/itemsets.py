@@ -15,11 +15,11 @@ from basketry.core.thresholds import (
     working_limit,
 )
 from basketry.errors import BasketryError
-from basketry.kernels.threads import AllowanceSpentError
 from basketry.mining import advice
 from basketry.mining.query import Query, choose_algorithm
 from basketry.mining.top import top_itemsets
-from basketry.reading import read
+from basketry.reading.reader import read
+from basketry.runtime.threads import LimitExceededError
 
 
 def mine_itemsets(
@@ -77,8 +77,8 @@ def mine_itemsets(
         else:
             rows, counts = top_itemsets(query, whole_number(top, "top"), working_limit(limit))
             if len(counts) > limit:
-                raise AllowanceSpentError
-    except AllowanceSpentError:
+                raise LimitExceededError
+    except LimitExceededError:
         cause = advice.too_many("itemset", limit)
         if query.algorithm == "apriori" and smallest > 1:
             cause += " (with the smaller ones that Apriori builds on)"

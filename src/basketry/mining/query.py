@@ -9,12 +9,13 @@ import numpy as np
 from basketry.core.baskets import Baskets
 from basketry.core.thresholds import working_limit
 from basketry.errors import require_choice
-from basketry.kernels import depth_first, progress, search
-from basketry.kernels.arrays import Bools, CountedSets, Int64s, join_rows
-from basketry.kernels.database import Source
-from basketry.kernels.levelwise import Level, Run, find_levels
-from basketry.kernels.sorting import sort_rows
-from basketry.kernels.threads import AllowanceSpentError
+from basketry.kernels.itemsets import depth_first, search
+from basketry.kernels.itemsets.database import Source
+from basketry.kernels.itemsets.levelwise import Level, Run, find_levels
+from basketry.kernels.support.arrays import Bools, CountedSets, Int64s, join_rows
+from basketry.kernels.support.sorting import sort_rows
+from basketry.runtime import progress
+from basketry.runtime.threads import LimitExceededError
 
 KINDS = ("all", "closed", "maximal", "generators")
 ALGORITHMS = ("auto", "apriori", "eclat")
@@ -57,12 +58,12 @@ class Query:
     allowed: Bools | None = None
     #: Itemsets have at least one of these items.
     required: Bools | None = None
-    #: Itemsets with more than `ration` of these items are not needed.
-    rationed: Bools | None = None
-    ration: int = 0
+    #: Itemsets with more than `max_consequent` of these items are not needed.
+    consequent_only: Bools | None = None
+    max_consequent: int = 0
 
     def run(self, limit: int) -> Found:
-        """Raises `AllowanceSpentError` as soon as there are more than `limit` itemsets."""
+        """Raises `LimitExceededError` as soon as there are more than `limit` itemsets."""
         progress.report("Mining")
         return self._level_wise(limit) if self.algorithm == "apriori" else self._depth_first(limit)
 
@@ -76,11 +77,15 @@ class Query:
         if self.required is not None:  # the search starts from an itemset's last column
             others = items[~self.required[items]]
             items, first_root = np.concatenate([others, items[self.required[items]]]), len(others)
-        rationed = (
-            np.zeros(len(source.item_counts), bool) if self.rationed is None else self.rationed
+        consequent_only = (
+            np.zeros(len(source.item_counts), bool)
+            if self.consequent_only is None
+            else self.consequent_only
         )
         sizes = self.min_size, self.max_size
-        goal = search.Goal(_SEARCH_KINDS[self.kind], self.min_count, *sizes, self.ration, rationed)
+        goal = search.Goal(
+            _SEARCH_KINDS[self.kind], self.min_count, *sizes, self.max_consequent, consequent_only
+        )
         return depth_first.find_itemsets(source, items, goal, limit, self.threads, first_root)
 
     def _level_wise(self, limit: int) -> Found:
@@ -100,7 +105,7 @@ class Query:
             levels = [level.keep(wanted[level.table].max(axis=1)) for level in levels]
         found = Levels(levels, items)
         if len(found) > limit:
-            raise AllowanceSpentError
+            raise LimitExceededError
         return found
 
 

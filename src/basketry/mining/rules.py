@@ -19,11 +19,11 @@ from basketry.core.thresholds import (
     thread_count,
     working_limit,
 )
-from basketry.kernels.rules import RuleGoal
-from basketry.kernels.threads import AllowanceSpentError
+from basketry.kernels.rules.splitting import RuleGoal
 from basketry.mining import advice
 from basketry.mining.query import Query, choose_algorithm
-from basketry.reading import read
+from basketry.reading.reader import read
+from basketry.runtime.threads import LimitExceededError
 
 
 def mine_rules(
@@ -79,7 +79,7 @@ def mine_rules(
         found = query.run(working_limit(limit))
         cause = advice.too_many("rule", limit)
         rules = options.make_rules(found.expand(query.threads), baskets, limit, query.threads)
-    except AllowanceSpentError:
+    except LimitExceededError:
         raise advice.refusal(cause, query, attempt, "rule", limit) from None
     given = {"min_support": min_support, "min_count": least, **options.given}
     note = "" if len(rules) else _why_no_rules(replace(query, min_count=least))
@@ -102,8 +102,8 @@ def _narrowed(query: Query, goal: RuleGoal) -> Query:
         max_size=min(query.max_size, max(1, int(left.sum()) + goal.max_consequent)),
         allowed=left | right,
         required=min(left, right, key=lambda side: int(baskets.item_counts[side].sum())),
-        rationed=~left if goal.max_consequent < (right & ~left).sum() else None,
-        ration=goal.max_consequent,
+        consequent_only=~left if goal.max_consequent < (right & ~left).sum() else None,
+        max_consequent=goal.max_consequent,
     )
 
 

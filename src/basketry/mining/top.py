@@ -9,18 +9,18 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from basketry.core.columns import code_column
+from basketry.core.list_columns import code_column
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import CountedSets
-from basketry.kernels.gathering import take_rows
-from basketry.kernels.threads import AllowanceSpentError
+from basketry.kernels.support.arrays import CountedSets
+from basketry.kernels.support.gathering import take_rows
 from basketry.mining.query import Query
+from basketry.runtime.threads import LimitExceededError
 
 
 def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
     """The `top` itemsets of `query` by count, then the shorter, then by name.
 
-    Raises `AllowanceSpentError` if that takes more than `limit` itemsets.
+    Raises `LimitExceededError` if that takes more than `limit` itemsets.
     """
     if query.kind == "maximal":  # which sets are maximal depends on the minimum count
         return _leading([query.run(limit).expand(query.threads)], top)
@@ -31,7 +31,7 @@ def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
         middle = (too_many_at + too_few_at) // 2
         try:
             found = replace(query, min_count=middle).run(min(limit, 4 * top + 10_000))
-        except AllowanceSpentError:
+        except LimitExceededError:
             if top > limit:  # then the result itself is too large
                 raise
             too_many_at = middle

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Bools, offsets_of
-from basketry.kernels.threads import parallel_map, spans
+from basketry.kernels.support.arrays import Bools, offsets_of
 from basketry.mlxtend.errors import WrongTypeError
 from basketry.reading.lines import by_basket
+from basketry.runtime.threads import parallel_map, spans
 
 _CELLS_PER_TASK = 1 << 22
 _NOWHERE = np.empty(0, np.int64)
@@ -20,7 +20,7 @@ _NOWHERE = np.empty(0, np.int64)
 Places = tuple[NDArray[Any], NDArray[Any]]
 
 
-class Cells(NamedTuple):
+class OneHot(NamedTuple):
     """For each row of a frame, the positions of its true and of its missing cells."""
 
     present: Sets
@@ -28,7 +28,7 @@ class Cells(NamedTuple):
     width: int
 
 
-def read_cells(frame: pd.DataFrame, allow_missing: bool) -> Cells:
+def read_cells(frame: pd.DataFrame, allow_missing: bool) -> OneHot:
     height, width = frame.shape
     dtypes = frame.dtypes.tolist()
     if frame.size and isinstance(dtypes[0], np.dtype) and len(set(dtypes)) == 1:
@@ -47,7 +47,7 @@ def read_cells(frame: pd.DataFrame, allow_missing: bool) -> Cells:
             "absent, use df.fillna(False); if unknown, give `null_values=True` to fpgrowth, "
             "fpmax and association_rules."
         )
-    return Cells(present, missing, width)
+    return OneHot(present, missing, width)
 
 
 def _scan(table: NDArray[Any]) -> tuple[Sets, Sets]:

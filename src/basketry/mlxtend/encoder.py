@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from basketry.core.sets import Sets, collector_paused
-from basketry.kernels.arrays import Rows
-from basketry.kernels.objects import intern
+from basketry.kernels.support.arrays import Rows
+from basketry.kernels.support.objects import intern
 from basketry.mlxtend.errors import NotFoundError, WrongTypeError
 
 Transactions = Iterable[Iterable[Any]]

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from basketry.core.sets import Sets
 from basketry.core.thresholds import exact, least_count, size_limit, thread_count
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Floats, Int64s
-from basketry.kernels.frozensets import make_frozensets
+from basketry.kernels.support.arrays import Floats, Int64s
+from basketry.kernels.support.frozensets import make_frozensets
 from basketry.mlxtend.cells import read_cells
 from basketry.mlxtend.errors import require_frame, require_number
 from basketry.mlxtend.missing import mine_known

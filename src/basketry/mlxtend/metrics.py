@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from basketry.core.measures import Counts, compute
-from basketry.kernels.arrays import Floats
+from basketry.kernels.support.arrays import Floats
 
 
-class Evidence(NamedTuple):
+class RuleCounts(NamedTuple):
     """What is known of some rules. Without missing cells, the three sets of counts are the same."""
 
     #: The rule and its sides on one scale, on which each one's share is its support.
@@ -27,7 +27,7 @@ def counts_of(both: Any, antecedent: Any, consequent: Any, total: Any) -> Counts
     return Counts(both, antecedent, consequent, total)
 
 
-def _conviction(rules: Evidence) -> Floats:
+def _conviction(rules: RuleCounts) -> Floats:
     values = compute("conviction", rules.forward)
     values[rules.forward.both > rules.forward.antecedent] = np.inf
     return values
@@ -39,7 +39,7 @@ def _zero_if_infinite(values: Floats) -> Floats:
     return values
 
 
-METRICS: dict[str, Callable[[Evidence], Floats]] = {
+METRICS: dict[str, Callable[[RuleCounts], Floats]] = {
     "antecedent support": lambda rules: rules.overall.antecedent / rules.overall.total,
     "consequent support": lambda rules: rules.overall.consequent / rules.overall.total,
     "support": lambda rules: compute("support", rules.overall),

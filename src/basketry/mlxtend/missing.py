@@ -11,14 +11,14 @@ import numpy as np
 
 from basketry.core.sets import Sets
 from basketry.errors import TooManyResultsError
-from basketry.kernels.arrays import Floats, Int64s, offsets_of
-from basketry.kernels.counting import count_sets
-from basketry.kernels.gathering import tally
-from basketry.mlxtend.cells import Cells
+from basketry.kernels.itemsets.counting import count_sets
+from basketry.kernels.support.arrays import Floats, Int64s, offsets_of
+from basketry.kernels.support.gathering import tally
+from basketry.mlxtend.cells import OneHot
 from basketry.mlxtend.search import search
 
 
-def count_rows(cells: Cells, *, having: Sets | None = None, knowing: Sets) -> Int64s:
+def count_rows(cells: OneHot, *, having: Sets | None = None, knowing: Sets) -> Int64s:
     """For each pair of sets, the rows with all of `having` and no missing cell in `knowing`."""
     gappy = np.zeros(cells.width, bool)
     gappy[cells.missing.codes] = True
@@ -38,7 +38,7 @@ def count_rows(cells: Cells, *, having: Sets | None = None, knowing: Sets) -> In
 
 
 def mine_known(
-    cells: Cells, min_support: Fraction, max_size: int, kind: str, threads: int
+    cells: OneHot, min_support: Fraction, max_size: int, kind: str, threads: int
 ) -> tuple[Sets, Floats]:
     """The itemsets of one `kind` that reach `min_support` where they are known, with supports."""
     longest = max_size if kind == "all" else cells.width
@@ -62,7 +62,7 @@ def mine_known(
     return maximal, counts / count_rows(cells, knowing=maximal)
 
 
-def _safe_count(cells: Cells, min_support: Fraction, max_size: int) -> int:
+def _safe_count(cells: OneHot, min_support: Fraction, max_size: int) -> int:
     """A count that every qualifying itemset reaches.
 
     A set is known wherever all the items of one of its rows are. So a set that is in `c` rows is

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
 from basketry.errors import require_choice
-from basketry.kernels.arrays import Floats, Int64s
-from basketry.kernels.counting import count_sets
-from basketry.kernels.threads import parallel_map, spans
-from basketry.mlxtend.cells import Cells, read_cells
+from basketry.kernels.itemsets.counting import count_sets
+from basketry.kernels.support.arrays import Floats, Int64s
+from basketry.mlxtend.cells import OneHot, read_cells
 from basketry.mlxtend.errors import NotFoundError, WrongTypeError, require_frame, require_number
-from basketry.mlxtend.metrics import METRICS, Evidence, counts_of, implied_bounds
+from basketry.mlxtend.metrics import METRICS, RuleCounts, counts_of, implied_bounds
 from basketry.mlxtend.missing import count_rows
 from basketry.mlxtend.splitting import split_closed, split_open
 from basketry.mlxtend.table import ItemsetTable, read_table
+from basketry.runtime.threads import parallel_map, spans
 
 _ALL_METRICS = list(METRICS)
 _RULES_PER_TASK = 1 << 15  # so that a measure's intermediate arrays stay in the cache
@@ -84,21 +84,21 @@ class _Rules(NamedTuple):
     frozensets: NDArray[np.object_]
     antecedents: Int64s
     consequents: Int64s
-    evidence: Callable[[Int64s], Evidence]
+    evidence: Callable[[Int64s], RuleCounts]
 
 
 def _from_supports(table: ItemsetTable, least_confidence: float, least_lift: float) -> _Rules:
     left, right, both = split_closed(table, least_confidence, least_lift)
     amounts, total = table.as_counts
 
-    def evidence(chosen: Int64s) -> Evidence:
+    def evidence(chosen: Int64s) -> RuleCounts:
         counts = counts_of(both[chosen], amounts[left[chosen]], amounts[right[chosen]], total)
-        return Evidence(counts, counts, counts)
+        return RuleCounts(counts, counts, counts)
 
     return _Rules(table.frozensets, left, right, evidence)
 
 
-def _from_cells(table: ItemsetTable, cells: Cells, frame: pd.DataFrame) -> _Rules:
+def _from_cells(table: ItemsetTable, cells: OneHot, frame: pd.DataFrame) -> _Rules:
     """Count afresh: with missing cells, the subsets of a frequent itemset need not be frequent."""
     table, whole, left, right = split_open(table, table.numbered.counts)
     sets, counts, known = _locate(table, cells, frame)
@@ -106,10 +106,10 @@ def _from_cells(table: ItemsetTable, cells: Cells, frame: pd.DataFrame) -> _Rule
     right_counts = count_rows(cells, having=sets.take(right), knowing=sets.take(left))
     supports = counts / np.maximum(known, 1)
 
-    def evidence(chosen: Int64s) -> Evidence:
+    def evidence(chosen: Int64s) -> RuleCounts:
         rule, antecedent, consequent = whole[chosen], left[chosen], right[chosen]
         both, confident = counts[rule], left_counts[chosen]
-        return Evidence(
+        return RuleCounts(
             counts_of(supports[rule], supports[antecedent], supports[consequent], 1.0),
             counts_of(both, confident, counts[consequent], known[consequent]),
             counts_of(both, confident, right_counts[chosen], known[rule]),
@@ -119,7 +119,7 @@ def _from_cells(table: ItemsetTable, cells: Cells, frame: pd.DataFrame) -> _Rule
     return _Rules(table.frozensets, left, right, evidence)
 
 
-def _locate(table: ItemsetTable, cells: Cells, frame: pd.DataFrame) -> tuple[Sets, Int64s, Int64s]:
+def _locate(table: ItemsetTable, cells: OneHot, frame: pd.DataFrame) -> tuple[Sets, Int64s, Int64s]:
     """The itemsets as columns of `frame`, with the rows that hold each and in which it is known.
 
     Where items could be either labels or positions, the supports in the table decide.

@@ -8,9 +8,9 @@ from basketry.core.sets import Sets
 from basketry.core.thresholds import DEFAULT_MAX_RESULTS
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import TooManyResultsError
-from basketry.kernels.arrays import CountedSets
-from basketry.kernels.threads import AllowanceSpentError
+from basketry.kernels.support.arrays import CountedSets
 from basketry.mining.query import Query
+from basketry.runtime.threads import LimitExceededError
 
 
 def search(
@@ -21,7 +21,7 @@ def search(
     query = Query(baskets, min_count, 1, max_size, kind, "eclat", threads)
     try:
         return query.run(DEFAULT_MAX_RESULTS).expand(threads)
-    except AllowanceSpentError:
+    except LimitExceededError:
         raise TooManyResultsError(
             f"More than {DEFAULT_MAX_RESULTS:,} itemsets are in at least {min_count:,} of the "
             f"{len(rows):,} rows. Raise `min_support=` or set `max_len=`."

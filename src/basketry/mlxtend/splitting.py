@@ -10,19 +10,19 @@ import numpy as np
 from basketry.core.sets import Sets
 from basketry.core.thresholds import DEFAULT_MAX_RESULTS, thread_count
 from basketry.errors import TooManyResultsError
-from basketry.kernels.arrays import CountedSets, Floats, Int64s, Rows
-from basketry.kernels.frozensets import make_frozensets
-from basketry.kernels.rules import RuleGoal, Splits, find_rules
-from basketry.kernels.threads import AllowanceSpentError
+from basketry.kernels.rules.splitting import RuleGoal, Splits, find_rules
+from basketry.kernels.support.arrays import CountedSets, Floats, Int64s, Rows
+from basketry.kernels.support.frozensets import make_frozensets
 from basketry.mlxtend.errors import NotFoundError
 from basketry.mlxtend.table import ItemsetTable
+from basketry.runtime.threads import LimitExceededError
 
 MOST_CANDIDATES = 5 * DEFAULT_MAX_RESULTS
 _FEW_SPLITS = 20_000  # up to here, measuring them all is quicker than preparing to prune
 _BOUND_STEPS = 2**28
 
 
-class Candidates(NamedTuple):
+class PossibleRules(NamedTuple):
     """For each rule, the positions in a table of its two sides, and the amount of the whole."""
 
     antecedents: Int64s
@@ -30,7 +30,7 @@ class Candidates(NamedTuple):
     both: Floats
 
 
-def split_closed(table: ItemsetTable, least_confidence: float, least_lift: float) -> Candidates:
+def split_closed(table: ItemsetTable, least_confidence: float, least_lift: float) -> PossibleRules:
     """At least the rules that reach both bounds. `both` is in the units of `table.as_counts`."""
     amounts, total = table.as_counts
     refuse = partial(_refuse_absent, table)
@@ -41,9 +41,9 @@ def split_closed(table: ItemsetTable, least_confidence: float, least_lift: float
         bounds = _just_below(least_confidence), _just_below(least_lift)
         found = _split(table, counted, refuse, total=int(total), bounds=bounds)
         sides = map(table.positions_of, (found.antecedents, found.consequents))
-        return Candidates(next(sides), next(sides), found.counts.astype(float))
+        return PossibleRules(next(sides), next(sides), found.counts.astype(float))
     found = _split(table, table.numbered, refuse)
-    return Candidates(found.antecedent_counts, found.consequent_counts, amounts[found.counts])
+    return PossibleRules(found.antecedent_counts, found.consequent_counts, amounts[found.counts])
 
 
 def split_open(table: ItemsetTable, wholes: Int64s) -> tuple[ItemsetTable, Int64s, Int64s, Int64s]:
@@ -104,7 +104,7 @@ def _split(
     goal = RuleGoal(total, *bounds, max_consequent, anywhere, anywhere)
     try:
         return find_rules(itemsets, goal, absent, (MOST_CANDIDATES,) * 2, thread_count(None))
-    except AllowanceSpentError:
+    except LimitExceededError:
         raise _too_many() from None
 
 

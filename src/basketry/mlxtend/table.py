@@ -13,10 +13,10 @@ from basketry.core.baskets import MAX_BASKETS
 from basketry.core.sets import Sets, collector_paused
 from basketry.core.thresholds import exact
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import CountedSets, Floats, Int64s, Rows
-from basketry.kernels.objects import intern
-from basketry.kernels.set_index import build_index, find_all
-from basketry.kernels.sorting import sort_rows
+from basketry.kernels.support.arrays import CountedSets, Floats, Int64s, Rows
+from basketry.kernels.support.objects import intern
+from basketry.kernels.support.set_index import build_index, find_all
+from basketry.kernels.support.sorting import sort_rows
 from basketry.mlxtend.errors import NotFoundError, WrongTypeError, require_frame
 
 

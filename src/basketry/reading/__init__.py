@@ -1,5 +1,1 @@
-"""Files, frames and iterables in; Baskets out."""
-
-from basketry.reading.reader import read
-
-__all__ = ["read"]
+"""Files, frames and iterables in; Baskets out. Start at `reader.py`."""

@@ -10,15 +10,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basketry.core.display import counted
+from basketry.core.cells.column import Column
+from basketry.core.cells.numbers import unreadable
 from basketry.core.vocabulary import clean_text
-from basketry.kernels.arrays import Bools, Int32s, Rows
-from basketry.reading.column import Column
-from basketry.reading.grid import Cells
-from basketry.reading.headers import NO, SEPARATORS, YES
-from basketry.reading.memory import intern_baskets
-from basketry.reading.numbers import unreadable
+from basketry.kernels.support.arrays import Bools, Int32s, Rows
+from basketry.output.display import counted
+from basketry.reading.detect.headers import NO, SEPARATORS, YES
 from basketry.reading.options import Options, log
+from basketry.reading.sources.grid import Cells
+from basketry.reading.sources.memory import intern_baskets
 from basketry.reading.table import Table
 
 _DEFAULT_BINS = 4

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from basketry.core.baskets import Baskets
 from basketry.core.origin import Origin
 from basketry.core.recoding import Recoding
-from basketry.kernels.arrays import Floats, Int32s, Rows, offsets_of, plain
-from basketry.kernels.gathering import tally
-from basketry.kernels.lines import order_by_owner
+from basketry.kernels.support.arrays import Floats, Int32s, Rows, as_contiguous, offsets_of
+from basketry.kernels.support.gathering import tally
+from basketry.kernels.support.lines import order_by_owner
 from basketry.reading.options import check_limit
 
 
@@ -51,7 +51,7 @@ def by_basket(owners: NDArray[Any], basket_count: int) -> tuple[NDArray[Any], In
     if (owners[1:] >= owners[:-1]).all():
         return offsets, slice(None)
     order = np.empty(len(owners), np.int32)
-    order_by_owner(plain(owners, np.int32), offsets.copy(), order)
+    order_by_owner(as_contiguous(owners, np.int32), offsets.copy(), order)
     return offsets, order
 
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry.core.display import counted, join_items
+from basketry.core.cells.column import Column
 from basketry.core.recoding import Recoding, look_up, tell_apart
 from basketry.core.vocabulary import Vocabulary, as_list, spelling
 from basketry.errors import BasketryError
-from basketry.reading.column import Column
-from basketry.reading.files import is_file, open_file
-from basketry.reading.memory import open_memory
+from basketry.output.display import counted, join_items
 from basketry.reading.options import Options, log
+from basketry.reading.sources.files import is_file, open_file
+from basketry.reading.sources.memory import open_memory
 from basketry.reading.table import Table, fold
 
 _NAME_HEADERS = re.compile(r".*(name|title|description|label)|item|product")

@@ -5,17 +5,17 @@ from os import PathLike
 from typing import Any
 
 from basketry.core.baskets import Baskets
-from basketry.core.forking import require_working_polars
 from basketry.core.recoding import Recoding
 from basketry.core.vocabulary import as_list
 from basketry.errors import BasketryError
-from basketry.reading.files import is_file, open_file
 from basketry.reading.lines import Lines
-from basketry.reading.memory import open_memory
 from basketry.reading.naming import labelled, look_alikes, read_mapping, without
 from basketry.reading.options import Options, log
+from basketry.reading.sources.files import is_file, open_file
+from basketry.reading.sources.memory import open_memory
 from basketry.reading.table import Table
 from basketry.reading.tabular import lines_of_table
+from basketry.runtime.forking import require_working_polars
 
 
 def read(

@@ -10,11 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from basketry.core.display import counted, join_items
+from basketry.core.cells.column import Column
+from basketry.core.cells.numbers import decimal_mark, parse_numbers
 from basketry.core.vocabulary import clean_text
 from basketry.errors import BasketryError
-from basketry.reading.column import Column
-from basketry.reading.numbers import decimal_mark, parse_numbers
+from basketry.output.display import counted, join_items
 
 SAMPLE_CELLS = 50_000
 _COLUMNS_SHOWN = 40

@@ -8,24 +8,24 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basketry.core.cells.column import Column, factorize
+from basketry.core.cells.dates import parse_dates
+from basketry.core.cells.numbers import require_numbers, unreadable
 from basketry.core.origin import Origin
 from basketry.core.recoding import Merge, Recoding, tell_apart
 from basketry.errors import BasketryError, NoBasketsError
-from basketry.kernels.arrays import Bools, Floats, Int32s, Rows, plain
-from basketry.kernels.gathering import look_up
-from basketry.kernels.lines import first_marked
-from basketry.kernels.threads import parallel_map
+from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows, as_contiguous
+from basketry.kernels.support.gathering import gather
+from basketry.kernels.support.lines import first_marked
 from basketry.reading import entries as find
-from basketry.reading.column import Column, factorize
-from basketry.reading.dates import parse_dates
+from basketry.reading.detect.layouts import make_plan
 from basketry.reading.entries import Entries
-from basketry.reading.grid import GridTable
-from basketry.reading.layouts import make_plan
 from basketry.reading.lines import Lines, by_basket, in_use
-from basketry.reading.numbers import require_numbers, unreadable
 from basketry.reading.options import Options, check_limit, log
+from basketry.reading.sources.grid import GridTable
 from basketry.reading.table import Table, check_names
 from basketry.reading.where import Condition
+from basketry.runtime.threads import parallel_map
 
 _ROUNDING = 1e-12  # of the quantities netted: 0.1 + 0.2 - 0.3 is no purchase
 
@@ -148,9 +148,9 @@ class _Reading:
             keep = among[rows]
             rows, codes = rows[keep], codes[keep]
         one_each = self.plan.layout == "long" and len(rows) == len(basket_of_row)
-        owners = basket_of_row if one_each else look_up(basket_of_row, plain(rows, np.int32))
+        owners = basket_of_row if one_each else gather(basket_of_row, as_contiguous(rows, np.int32))
         offsets, order = by_basket(owners, _count(basket_of_row))
-        return Rows(offsets, plain(codes[order], np.int32)), rows[order]
+        return Rows(offsets, as_contiguous(codes[order], np.int32)), rows[order]
 
     def _numbers(self, role: str) -> Floats:
         column = self.columns[self.plan.details[role]]
@@ -222,7 +222,7 @@ class _Reading:
         column = self.columns[self.plan.details["customer"]]
         known = column.known_texts.is_not_null().to_numpy()[column.codes]
         first = _first_rows(basket_of_row, self.kept & known)[present]
-        return plain(np.append(column.codes, -1)[first], np.int32)
+        return as_contiguous(np.append(column.codes, -1)[first], np.int32)
 
     def _keys(self, first: Int32s) -> pl.DataFrame | None:
         if not self.plan.basket:

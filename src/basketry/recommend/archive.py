@@ -19,7 +19,7 @@ from basketry.core.baskets import MAX_BASKETS
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import plain
+from basketry.kernels.support.arrays import as_contiguous
 from basketry.recommend.options import OPTIONS_OF
 from basketry.recommend.table import RuleTable
 
@@ -83,7 +83,9 @@ def pack(contents: Contents) -> bytes:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
         archive.writestr(zipfile.ZipInfo(_ITEMS), items.getvalue())
         for name, dtype in _ARRAYS.items():
-            archive.writestr(zipfile.ZipInfo(name), plain(attrgetter(name)(table), dtype).tobytes())
+            archive.writestr(
+                zipfile.ZipInfo(name), as_contiguous(attrgetter(name)(table), dtype).tobytes()
+            )
     return data.getvalue()
 
 
@@ -106,7 +108,7 @@ def unpack(data: bytes, name: str) -> Contents:
 
 def _contents(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Contents:
     fields: dict[str, Any] = {
-        name: plain(np.frombuffer(archive.read(name), dtype), dtype[1:])
+        name: as_contiguous(np.frombuffer(archive.read(name), dtype), dtype[1:])
         for name, dtype in _ARRAYS.items()
     }
     for name in ("antecedents", "joint_consequents"):

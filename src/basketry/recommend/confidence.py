@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from basketry.core.baskets import Baskets
-from basketry.core.columns import code_column
+from basketry.core.list_columns import code_column
 from basketry.core.rules import Rules
 from basketry.errors import TooManyResultsError
-from basketry.kernels.arrays import Int64s, offsets_of
+from basketry.kernels.support.arrays import Int64s, offsets_of
 from basketry.recommend.table import RuleTable
 
 _DEFAULT_ITEMSETS = 200_000  # with more, rare rules of high confidence crowd out sound ones

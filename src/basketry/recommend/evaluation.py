@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from basketry.core.baskets import Baskets
-from basketry.core.display import counted
 from basketry.core.thresholds import Threshold, exact, whole_number
 from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError, require_choice
-from basketry.kernels.arrays import Int32s
+from basketry.kernels.support.arrays import Int32s
+from basketry.output.display import counted
 from basketry.recommend import metrics, splits
 from basketry.recommend.options import OPTIONS_OF
 from basketry.recommend.recommender import Recommender
@@ -36,7 +36,7 @@ def evaluate(
     tuned on the rest, and must find a hidden fifth of each held-out basket from its other items.
     `methods` lists names or `Recommender` objects, or maps your own names to those.
     """
-    from basketry.reading import read
+    from basketry.reading.reader import read
 
     models, k = _models(methods), whole_number(k, "k")
     require_choice("split", split, _SPLITS)

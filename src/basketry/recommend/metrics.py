@@ -3,7 +3,7 @@
 import numpy as np
 
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import Floats, Int32s
+from basketry.kernels.support.arrays import Floats, Int32s
 
 
 def per_basket(rankings: Int32s, hidden: Sets) -> dict[str, Floats]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.sets import Sets
-from basketry.kernels import ridge
-from basketry.kernels.arrays import Floats, Int64s, offsets_of
-from basketry.kernels.ridge import Singles
-from basketry.kernels.threads import parallel_map
+from basketry.kernels.recommend import ridge
+from basketry.kernels.recommend.ridge import Singles
+from basketry.kernels.support.arrays import Floats, Int64s, offsets_of
 from basketry.recommend import regression
 from basketry.recommend.regression import Block, Settings
+from basketry.runtime.threads import parallel_map
 
 _ITEMS = 1024  # these rules concern only this many of the commonest items
 _RULES_PER_PAIR = 50

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from basketry.core.sets import Sets
-from basketry.kernels import ranking
-from basketry.kernels.arrays import Bools, Int32s, Records, Rows, offsets_of, plain
-from basketry.kernels.shortlist import Shortlist
-from basketry.kernels.threads import balanced_spans, parallel_map
+from basketry.kernels.recommend import ranking
+from basketry.kernels.recommend.shortlist import Shortlist
+from basketry.kernels.support.arrays import Bools, Int32s, Records, Rows, as_contiguous, offsets_of
 from basketry.recommend.table import RuleTable
+from basketry.runtime.threads import balanced_spans, parallel_map
 
 _ENTRIES_PER_TASK = 4096
 
@@ -19,7 +19,7 @@ class Ranker:
         self.table = table
         self.every_item: Bools = np.ones(len(table.item_counts), np.bool_)
         self._index = _index(table)
-        self._spare: list[ranking.Scratch] = []
+        self._spare: list[ranking.Workspace] = []
 
     def rank_one(self, basket: list[int], k: int, allowed: Bools) -> list[tuple[int, float, bool]]:
         """The best `k` items for a basket, each as (code, score, popular)."""
@@ -56,14 +56,14 @@ class Ranker:
         ranking.rank(self._index, baskets, allowed, scratch, shortlist, places)
         self._spare.append(scratch)
 
-    def _borrow(self) -> ranking.Scratch:
+    def _borrow(self) -> ranking.Workspace:
         """Working arrays are kept for the next call, as making them costs more than using them."""
         try:
             return self._spare.pop()
         except IndexError:
             size = len(self.every_item)
             fired = np.empty(len(self.table.antecedents), np.int32)
-            return ranking.Scratch(np.zeros(size, np.uint8), np.zeros(size), fired)
+            return ranking.Workspace(np.zeros(size, np.uint8), np.zeros(size), fired)
 
 
 def _index(table: RuleTable) -> ranking.RuleIndex:
@@ -79,11 +79,11 @@ def _index(table: RuleTable) -> ranking.RuleIndex:
     return ranking.RuleIndex(
         antecedents.rows,
         triggers.rows,
-        plain(table.antecedent_counts, np.int64),
-        plain(table.starts, np.int64),
-        plain(table.consequents, np.int32).view(np.uint32),  # unsigned indices are quicker
-        plain(table.counts, np.int32),
-        plain(table.weights, np.float32),
+        as_contiguous(table.antecedent_counts, np.int64),
+        as_contiguous(table.starts, np.int64),
+        as_contiguous(table.consequents, np.int32).view(np.uint32),  # unsigned indices are quicker
+        as_contiguous(table.counts, np.int32),
+        as_contiguous(table.weights, np.float32),
         table.additive,
         table.baseline,
         by_popularity,

@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry.core import measures
 from basketry.core.record import Record
-from basketry.kernels.arrays import Records, entries_of
+from basketry.kernels.support.arrays import Records, entries_of
 from basketry.recommend.ranking import Ranker
 
 _FIELDS = ("item", "score", "popular", "because")

@@ -10,15 +10,15 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from basketry.core.atomic import atomic_write
 from basketry.core.baskets import Baskets
-from basketry.core.display import counted
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, thread_count, whole_number
 from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError
-from basketry.kernels.arrays import Bools, Records
+from basketry.kernels.support.arrays import Bools, Records
+from basketry.output.atomic import atomic_write
+from basketry.output.display import counted
 from basketry.recommend import archive, confidence
 from basketry.recommend.options import checked
 from basketry.recommend.ranking import Ranker
@@ -242,7 +242,7 @@ class _Learned(archive.Contents):
 
 
 def _read(source: Any) -> Baskets:
-    from basketry.reading import read  # a single recommendation does not need the readers
+    from basketry.reading.reader import read
 
     return read(source)
 

@@ -7,10 +7,10 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from basketry.core.sets import Sets
-from basketry.kernels import ridge
-from basketry.kernels.arrays import Floats, Int32s, Int64s, offsets_of, plain
-from basketry.kernels.ridge import Regressions, Singles, Training
-from basketry.kernels.threads import balanced_spans, parallel_map
+from basketry.kernels.recommend import ridge
+from basketry.kernels.recommend.ridge import Regressions, Singles, Training
+from basketry.kernels.support.arrays import Floats, Int32s, Int64s, as_contiguous, offsets_of
+from basketry.runtime.threads import balanced_spans, parallel_map
 
 _STANDARD_ERRORS = 0.5
 _LEAST_DROPOUT = 1e-3  # keeps identical items in very many baskets solvable in single precision
@@ -51,7 +51,7 @@ def transposed(sets: Sets, code_count: int) -> Sets:
 def row_sums(sets: Sets, values: Any) -> Floats:
     """For each set, the sum of `values` at its codes."""
     sums = np.empty(len(sets))
-    ridge.row_sums(sets.rows, plain(values, np.float64), sums)
+    ridge.row_sums(sets.rows, as_contiguous(values, np.float64), sums)
     return sums
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.core.baskets import Baskets
-from basketry.core.display import counted
 from basketry.core.sets import Sets
 from basketry.errors import BasketryError
+from basketry.output.display import counted
 
 _HIDDEN_SHARE = 0.2
 

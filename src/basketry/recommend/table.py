@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import Floats, Int32s, Int64s
+from basketry.kernels.support.arrays import Floats, Int32s, Int64s
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

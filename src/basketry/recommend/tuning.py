@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from basketry.core.sets import Sets
-from basketry.kernels import progress
-from basketry.kernels.arrays import Floats
+from basketry.kernels.support.arrays import Floats
 from basketry.recommend import metrics, weighted
 from basketry.recommend.ranking import Ranker
 from basketry.recommend.regression import Settings
 from basketry.recommend.splits import Quiz, hide
 from basketry.recommend.table import RuleTable
+from basketry.runtime import progress
 
 # The best penalty depends on the two settings after it, so it gets a second turn.
 _ORDER = ("penalty", "dropout", "size_discount", "penalty", "pairs", "popularity")

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from basketry.core.sets import Sets
-from basketry.kernels import progress, ridge
-from basketry.kernels.arrays import Floats, Int64s, offsets_of
-from basketry.kernels.gathering import tally
-from basketry.kernels.threads import parallel_map
+from basketry.kernels.recommend import ridge
+from basketry.kernels.support.arrays import Floats, Int64s, offsets_of
+from basketry.kernels.support.gathering import tally
 from basketry.recommend import pairs, regression
 from basketry.recommend.regression import Block, Settings, row_sums
 from basketry.recommend.table import RuleTable
+from basketry.runtime import progress
+from basketry.runtime.threads import parallel_map
 
 _LEAST_HEAD, _MOST_HEAD = 1024, 3072
 _HEAD_COUNT = 4  # the penalty all but decouples rarer items, so the tail serves them as well

@@ -14,14 +14,14 @@ from pyspark.sql import DataFrame, functions, types
 from basketry.core.recoding import Recoding
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels import progress
-from basketry.kernels.arrays import CountedSets, plain
+from basketry.kernels.support.arrays import CountedSets, as_contiguous
 from basketry.reading.naming import without
 from basketry.reading.options import Options, check_limit, log
+from basketry.runtime import progress
 from basketry.spark.grouping import Grouped, group_lines, read_groups
 from basketry.spark.jobs import Batches, arrow_schema, map_tasks, persisted, task_errors
 from basketry.spark.parcels import pack
-from basketry.spark.plan import Census
+from basketry.spark.partitioning import Census
 
 
 @contextmanager
@@ -72,7 +72,7 @@ def _take_census(blocks: DataFrame, exclude: Any) -> Census:
     if exclude is not None:
         recoding = without(Recoding.unchanged(Vocabulary(table["item"])), exclude)
         table = table.filter(recoding.codes >= 0)
-    counts, reach = (plain(table[name].to_numpy(), np.int64) for name in ("count", "reach"))
+    counts, reach = (as_contiguous(table[name].to_numpy(), np.int64) for name in ("count", "reach"))
     return Census(basket_count, Vocabulary(table["item"]), counts, reach)
 
 

@@ -12,14 +12,14 @@ import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession, functions, types
 
+from basketry.core.cells.numbers import decimal_mark
 from basketry.errors import BasketryError
-from basketry.reading.files import open_file
-from basketry.reading.frames import table_of_arrow
-from basketry.reading.grid import GridTable
-from basketry.reading.numbers import decimal_mark
 from basketry.reading.options import Options, log
+from basketry.reading.sources.files import open_file
+from basketry.reading.sources.frames import table_of_arrow
+from basketry.reading.sources.grid import GridTable
+from basketry.reading.sources.text import TextGrid, to_utf8
 from basketry.reading.table import Table
-from basketry.reading.text import TextGrid, to_utf8
 from basketry.spark.grouping import choose_columns
 from basketry.spark.jobs import Batches, arrow_schema, as_batches, gathered, map_tasks
 

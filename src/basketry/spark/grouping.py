@@ -11,13 +11,13 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions, types
 
 from basketry.core.baskets import Baskets
+from basketry.core.cells.column import Column
+from basketry.core.cells.numbers import require_numbers
 from basketry.errors import BasketryError, NoBasketsError
-from basketry.kernels.arrays import Int64s
-from basketry.reading import layouts
-from basketry.reading.column import Column
-from basketry.reading.frames import PolarsTable
-from basketry.reading.numbers import require_numbers
+from basketry.kernels.support.arrays import Int64s
+from basketry.reading.detect import layouts
 from basketry.reading.options import Options
+from basketry.reading.sources.frames import PolarsTable
 from basketry.reading.table import Table
 from basketry.reading.tabular import lines_of_table
 from basketry.reading.where import Condition

@@ -19,7 +19,7 @@ from pyspark.sql.types import StructType
 
 from basketry.core.result import Result
 from basketry.errors import BasketryError, TooManyResultsError
-from basketry.kernels.threads import spans
+from basketry.runtime.threads import spans
 
 Batches: TypeAlias = Iterator[pa.RecordBatch]
 

@@ -25,9 +25,9 @@ from basketry.reading.options import Options
 from basketry.spark.blocks import counted_blocks
 from basketry.spark.jobs import compute_results
 from basketry.spark.parcels import send
-from basketry.spark.plan import make_plan
+from basketry.spark.partitioning import partition_items
 from basketry.spark.prefixes import send_prefixes
-from basketry.spark.tasks import Search
+from basketry.spark.tasks import GroupMiner
 
 
 def mine_itemsets(
@@ -65,8 +65,8 @@ def mine_itemsets(
     )
     with counted_blocks(df, reading, exclude) as (blocks, census):
         least = least_count(min_support, min_count, census.basket_count)
-        plan = make_plan(census, census.item_counts >= least, least, _cores(df))
-        search, schema = Search(plan, smallest, largest, limit), _schema(blocks, ["items"])
+        plan = partition_items(census, census.item_counts >= least, least, _cores(df))
+        search, schema = GroupMiner(plan, smallest, largest, limit), _schema(blocks, ["items"])
         return compute_results(send_prefixes(blocks, plan), search.itemsets, schema)
 
 
@@ -116,8 +116,10 @@ def mine_rules(
         goal = RuleOptions.check(census.vocabulary, census.basket_count, *asked).goal
         kept = (census.item_counts >= least) & (goal.on_left | goal.on_right)
         goal = goal._replace(on_left=goal.on_left[kept], on_right=goal.on_right[kept])
-        plan = make_plan(census, kept, least, _cores(df))
-        search = Search(plan, 1, min(largest, int(goal.on_left.sum()) + goal.max_consequent), limit)
+        plan = partition_items(census, kept, least, _cores(df))
+        search = GroupMiner(
+            plan, 1, min(largest, int(goal.on_left.sum()) + goal.max_consequent), limit
+        )
 
         questions = send(send_prefixes(blocks, plan), search.ask, plan.group_count)
         own_first = questions.sortWithinPartitions(functions.expr("sender != group"))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import CountedSets, Int64s, Rows, offsets_of
-from basketry.kernels.threads import balanced_spans
+from basketry.kernels.support.arrays import CountedSets, Int64s, Rows, offsets_of
+from basketry.runtime.threads import balanced_spans
 from basketry.spark.jobs import Batches, map_tasks
 
 _CODES_PER_PARCEL = 1 << 20

@@ -8,21 +8,21 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from basketry.core.sets import Sets
-from basketry.kernels.arrays import CountedSets, Int32s, Int64s, Rows, offsets_of
-from basketry.kernels.gathering import take_rows
-from basketry.kernels.set_index import build_index, find_all
-from basketry.kernels.sorting import sort_rows
+from basketry.kernels.support.arrays import CountedSets, Int32s, Int64s, Rows, offsets_of
+from basketry.kernels.support.gathering import take_rows
+from basketry.kernels.support.set_index import build_index, find_all
+from basketry.kernels.support.sorting import sort_rows
 from basketry.spark.jobs import Batches
 from basketry.spark.parcels import Parcel, by_group, joined, send, unpack
-from basketry.spark.plan import CODES_PER_GROUP, Plan
+from basketry.spark.partitioning import CODES_PER_GROUP, Partitioning
 
 
-def send_prefixes(blocks: DataFrame, plan: Plan) -> DataFrame:
+def send_prefixes(blocks: DataFrame, plan: Partitioning) -> DataFrame:
     """Parcels of prefixes as ranks, each counted by the number of baskets that it stands for."""
     return send(blocks.select("items", "sets"), partial(cut_prefixes, plan), plan.group_count)
 
 
-def cut_prefixes(plan: Plan, batches: Batches) -> Iterator[Parcel]:
+def cut_prefixes(plan: Partitioning, batches: Batches) -> Iterator[Parcel]:
     by_rank, group_at_rank = plan.vocabulary.names[plan.ranked].to_arrow(), plan.group_at_rank
     for batch in batches:
         for items, data in zip(*batch.columns, strict=True):

@@ -12,9 +12,9 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from basketry.core.vocabulary import as_list
 from basketry.errors import BasketryError
-from basketry.kernels.threads import spans
 from basketry.reading.options import Options
 from basketry.recommend import Recommender
+from basketry.runtime.threads import spans
 from basketry.spark.grouping import group_lines, read_groups
 from basketry.spark.jobs import Batches, arrow_schema, map_tasks, task_errors, task_threads
 

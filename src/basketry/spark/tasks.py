@@ -10,33 +10,33 @@ from functools import partial
 
 import numpy as np
 
-from basketry.core.display import counted
 from basketry.core.itemsets import Itemsets
 from basketry.core.measures import Counts
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import working_limit
 from basketry.errors import TooManyResultsError
-from basketry.kernels import search
-from basketry.kernels.arrays import CountedSets, Rows
-from basketry.kernels.database import Source
-from basketry.kernels.depth_first import find_itemsets
-from basketry.kernels.gathering import take_rows
-from basketry.kernels.rules import RuleGoal, find_rules
-from basketry.kernels.set_index import build_index, find_all
-from basketry.kernels.threads import AllowanceSpentError
+from basketry.kernels.itemsets import search
+from basketry.kernels.itemsets.database import Source
+from basketry.kernels.itemsets.depth_first import find_itemsets
+from basketry.kernels.rules.splitting import RuleGoal, find_rules
+from basketry.kernels.support.arrays import CountedSets, Rows
+from basketry.kernels.support.gathering import take_rows
+from basketry.kernels.support.set_index import build_index, find_all
 from basketry.mining.advice import too_many
+from basketry.output.display import counted
+from basketry.runtime.threads import LimitExceededError
 from basketry.spark.jobs import Batches, task_threads
 from basketry.spark.parcels import Parcel, by_group, joined, receive
-from basketry.spark.plan import Plan
+from basketry.spark.partitioning import Partitioning
 from basketry.spark.prefixes import gather_prefixes, merged
 
 
 @dataclass(frozen=True)
-class Search:
+class GroupMiner:
     """Each public method is a task, whose input is one group's partition of parcels."""
 
-    plan: Plan
+    plan: Partitioning
     min_size: int
     max_size: int
     limit: int
@@ -90,7 +90,7 @@ class Search:
         del parcels, answers
         try:
             found = find_rules(own, goal, look_up, (self.limit, working_limit(self.limit)), threads)
-        except AllowanceSpentError:
+        except LimitExceededError:
             raise self._refusal(too_many("rule", self.limit)) from None
         sides = Sets(*found.antecedents), Sets(*found.consequents)
         rules = Rules.build(*sides, Counts(*found[2:], plan.basket_count), plan.vocabulary)
@@ -112,7 +112,7 @@ class Search:
         items = plan.ranked[:stop].astype(np.int64)
         try:
             found = find_itemsets(source, items, goal, limit, threads, start)
-        except AllowanceSpentError:
+        except LimitExceededError:
             raise self._refusal(too_many("itemset", limit) + purpose) from None
         yield group, found.expand(threads)
 

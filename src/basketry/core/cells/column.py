@@ -1,0 +1,128 @@
+"""A column held as its distinct values, so that each is cleaned and parsed only once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basketry.core.recoding import Recoding
+from basketry.core.vocabulary import NO_BREAK_SPACE
+from basketry.errors import BasketryError
+from basketry.kernels.support.arrays import Bools, Int32s, as_contiguous
+from basketry.kernels.support.lines import number_in_order
+from basketry.kernels.support.objects import intern
+
+# What people and programs write for a number, date or customer that is not known. As items, these
+# are names like any other.
+UNKNOWN = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "?")
+_LONG_COLUMN = 4096
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row `r` holds `values[codes[r]]`. The last value is null, so code -1 is an empty cell."""
+
+    name: str
+    codes: Int32s
+    values: pl.Series
+
+    @staticmethod
+    def of(cells: pl.Series) -> "Column":
+        """Encode cells in order of first appearance. Text is cleaned as by `clean_text`."""
+        if cells.dtype.is_nested():
+            cells = pl.Series(cells.name, cells.to_list(), pl.Object)
+        if cells.dtype == pl.Object:
+            return _of_objects(cells)
+        if cells.dtype in (pl.Categorical, pl.Enum, pl.Null):
+            cells = cells.cast(pl.String)
+        codes, values = factorize(cells.fill_nan(None) if cells.dtype.is_float() else cells)
+        column = Column(cells.name, codes, values.extend_constant(None, 1))
+        if cells.dtype != pl.String:
+            return column
+        spaced = column.values.str.strip_chars().str.replace_all(NO_BREAK_SPACE, " ", literal=True)
+        return column.with_values(spaced.str.normalize("NFC").replace("", None))
+
+    def with_values(self, values: pl.Series) -> "Column":
+        """The column with each value replaced. Values that become equal are merged."""
+        if values.equals(self.values):
+            return self
+        codes, distinct = factorize(values)
+        return Column(self.name, codes[self.codes], distinct.extend_constant(None, 1))
+
+    @property
+    def texts(self) -> pl.Series:
+        """The values as text."""
+        if self.values.dtype in (pl.Object, pl.Duration, pl.Binary):
+            return pl.Series([None if v is None else str(v) for v in self.values], dtype=pl.String)
+        return self.values.cast(pl.String)
+
+    @property
+    def known_texts(self) -> pl.Series:
+        """The values as text, with null for a spelling of "not known"."""
+        return self.texts.set(self.texts.str.to_lowercase().is_in(UNKNOWN).fill_null(False), None)
+
+    def refuse(self, bad: pl.Series, rows: Bools | None, problem: str) -> None:
+        """Raise an error that shows the first of `rows` whose value is marked as `bad`."""
+        if not bad.any():
+            return
+        faulty = bad.fill_null(False).to_numpy()[self.codes]
+        if len(found := np.flatnonzero(faulty if rows is None else faulty & rows)):
+            value = self.texts[int(self.codes[found[0]])]
+            raise BasketryError(
+                f"Column {self.name!r} has {value!r} in data row {found[0] + 1:,}, which {problem}"
+            )
+
+
+def factorize(cells: pl.Series) -> tuple[Int32s, pl.Series]:
+    """A code for each cell (-1 for null), and the distinct values in order of first appearance."""
+    if len(cells) >= _LONG_COLUMN:
+        if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128 and not cells.has_nulls():
+            numbers = cells.to_numpy()
+            if int(numbers.max()) - int(numbers.min()) < 4 * len(numbers):
+                return _factorize_dense(numbers, cells.dtype)
+        # The lines of a basket mostly stand together, and repeat its number, date and customer.
+        if 3 * len(cells.head(_LONG_COLUMN).rle()) < _LONG_COLUMN:
+            runs = cells.rle().struct.unnest()
+            codes, values = _factorize_by_hashing(runs["value"])
+            return np.repeat(codes, runs["len"].to_numpy()), values
+    return _factorize_by_hashing(cells)
+
+
+def _factorize_dense(numbers: NDArray[Any], dtype: pl.DataType) -> tuple[Int32s, pl.Series]:
+    least = int(numbers.min())
+    table = np.full(int(numbers.max()) - least + 1, -1, np.int32)
+    codes = np.empty(len(numbers), np.int32)
+    numbers = numbers.astype(np.int64, copy=False)
+    numbers.flags.writeable = False  # as Polars mostly gives it, so that one kernel serves
+    number_in_order(numbers, least, table, codes)
+    places = np.flatnonzero(table >= 0)
+    values = np.empty(len(places), np.int64)
+    values[table[places]] = places + least
+    return codes, pl.Series(values).cast(dtype)
+
+
+def _factorize_by_hashing(cells: pl.Series) -> tuple[Int32s, pl.Series]:
+    values = cells.unique(maintain_order=True).drop_nulls()
+    if len(values) == 0:
+        return np.full(len(cells), -1, np.int32), values
+    if cells.dtype == pl.String:
+        codes = cells.cast(pl.Enum(values)).to_physical().cast(pl.Int32)
+    else:
+        codes = cells.replace_strict(values, pl.Series(np.arange(len(values), dtype=np.int32)))
+    return as_contiguous(codes.fill_null(-1).to_numpy(), np.int32), values
+
+
+def _of_objects(cells: pl.Series) -> Column:
+    try:
+        interned = intern([cells.to_list()])
+    except TypeError as error:
+        raise BasketryError(f"Column {cells.name!r} must hold names or numbers: {error}.") from None
+    assert interned is not None
+    rows, labels = interned
+    vocabulary, codes = Recoding.of(labels)
+    values = vocabulary.names.extend_constant(None, 1)
+    if vocabulary.objects is not None:
+        values = pl.Series([*vocabulary.objects, None], dtype=pl.Object)
+    return Column(cells.name, codes[rows.codes], values)

@@ -1,0 +1,1 @@
+"""The one condition language, for `where` and for every `filter`."""

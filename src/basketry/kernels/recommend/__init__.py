@@ -1,0 +1,1 @@
+"""Fit weighted rules, and rank items."""

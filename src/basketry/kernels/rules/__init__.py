@@ -1,0 +1,1 @@
+"""Split itemsets into rules, and find the redundant ones."""

@@ -1,0 +1,1 @@
+"""Screen and test rules."""

@@ -1,0 +1,112 @@
+"""The Mantel-Haenszel test on a stack of 2 × 2 tables, with a tail that holds for small counts.
+
+The usual normal tail is wrong by many orders of magnitude where a search needs it: far out, with
+few baskets expected. This is Skovgaard's saddlepoint approximation to the exact conditional test.
+"""
+
+import math
+
+from basketry.kernels.support.arrays import Floats
+from basketry.kernels.support.jit import subroutine
+
+#: The columns of `tables`, which has a row of counts for each stratum.
+BOTH, FIRST, SECOND, TOTAL = range(4)
+
+_NEAR_THE_CENTRE = 0.3  # here the normal tail is good, and the saddlepoint formula divides by zero
+_TINY = 1e-12
+
+
+@subroutine
+def moments(tables: Floats) -> tuple[float, float, float]:
+    """The sum of BOTH, and its mean and variance if the two sides are independent."""
+    observed = expected = variance = 0.0
+    for stratum in range(len(tables)):
+        first, second = tables[stratum, FIRST], tables[stratum, SECOND]
+        total = tables[stratum, TOTAL]
+        observed += tables[stratum, BOTH]
+        if total > 0:
+            expected += first * second / total
+        if total > 1:
+            spread = first * (total - first) * second * (total - second)
+            variance += spread / (total * total * (total - 1))
+    return observed, expected, variance
+
+
+@subroutine
+def normal_score(tables: Floats) -> float:
+    """The z whose upper normal tail is the chance of a sum this far out, on the side it lies."""
+    observed, expected, variance = moments(tables)
+    if variance == 0:
+        return -math.inf
+    side = 1.0 if observed >= expected else -1.0
+    target = observed - side / 2  # the continuity correction
+    score = side * (target - expected) / math.sqrt(variance)
+    if score < _NEAR_THE_CENTRE:
+        return score
+
+    log_odds = _log_odds_that_give(tables, target, math.log(target / expected))
+    odds = math.exp(log_odds)
+    deviance = slope = log_volume = 0.0
+    for stratum in range(len(tables)):
+        first, second = tables[stratum, FIRST], tables[stratum, SECOND]
+        total = tables[stratum, TOTAL]
+        if 0 < first < total and 0 < second < total:
+            fitted, null = _cells(first, second, total, odds), _cells(first, second, total, 1.0)
+            volume = _variance(null) / _variance(fitted)
+            for cell in range(4):
+                deviance += 2 * fitted[cell] * math.log(fitted[cell] / null[cell])
+                volume *= fitted[cell] / null[cell]
+            log_volume += math.log(volume)
+            slope += _variance(fitted)
+    root = math.sqrt(deviance)
+    wald = 2 * math.sinh(abs(log_odds) / 2) * math.sqrt(slope)
+    return root + (math.log(wald / root) + log_volume / 2) / root
+
+
+@subroutine
+def _log_odds_that_give(tables: Floats, target: float, guess: float) -> float:
+    """The common log odds ratio at which BOTH sums to `target`: Newton's method, bracketed."""
+    low, high = -60.0, 60.0
+    for _ in range(60):
+        odds, miss, slope = math.exp(guess), target, 0.0
+        for stratum in range(len(tables)):
+            first, second = tables[stratum, FIRST], tables[stratum, SECOND]
+            total = tables[stratum, TOTAL]
+            if 0 < first < total and 0 < second < total:
+                cells = _cells(first, second, total, odds)
+                miss -= cells[0]
+                slope += _variance(cells)
+            else:
+                miss -= tables[stratum, BOTH]
+        step = miss / slope
+        if abs(step) < 1e-5:
+            return guess + step
+        low, high = (guess, high) if miss > 0 else (low, guess)
+        guess += max(-3.0, min(step, 3.0))
+        if not low < guess < high:
+            guess = (low + high) / 2
+    return guess
+
+
+@subroutine
+def _cells(
+    first: float, second: float, total: float, odds: float
+) -> tuple[float, float, float, float]:
+    """The table with these margins and this odds ratio. It is the root of a quadratic."""
+    linear = total + (odds - 1) * (first + second)
+    root = math.sqrt(
+        odds * odds * (first - second) ** 2
+        + 2 * odds * (first * (total - first) + second * (total - second))
+        + (total - first - second) ** 2
+    )
+    if linear > 0:  # two forms of one root, so that neither subtracts nearly equal numbers
+        both = 2 * odds * first * second / (linear + root)
+    else:
+        both = (linear - root) / (2 * (odds - 1))
+    neither = total - first - second + both
+    return both, max(first - both, _TINY), max(second - both, _TINY), max(neither, _TINY)
+
+
+@subroutine
+def _variance(cells: tuple[float, float, float, float]) -> float:
+    return 1 / (1 / cells[0] + 1 / cells[1] + 1 / cells[2] + 1 / cells[3])

@@ -1,0 +1,1 @@
+"""Bytes, files and frames as tables of columns."""

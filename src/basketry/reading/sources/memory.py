@@ -1,0 +1,211 @@
+"""Sources in memory: iterables of baskets, matrices, and whatever can be seen as a table."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.core.cells.column import factorize
+from basketry.core.origin import Origin
+from basketry.core.recoding import Recoding
+from basketry.errors import BasketryError
+from basketry.kernels.support.arrays import Rows, as_contiguous
+from basketry.kernels.support.objects import intern
+from basketry.reading.detect.headers import roles_in
+from basketry.reading.lines import Lines, by_basket, in_use
+from basketry.reading.options import Options, check_limit
+from basketry.reading.sources.frames import (
+    PandasTable,
+    PolarsTable,
+    table_of_arrow,
+    table_of_columns,
+)
+from basketry.reading.table import Table, check_names
+
+
+def _is_instance(value: Any, module: str, *types: str) -> bool:
+    """An `isinstance` that imports nothing: a library that is not loaded has made no value."""
+    library = sys.modules.get(module)
+    return library is not None and isinstance(value, tuple(getattr(library, t) for t in types))
+
+
+def open_memory(source: Any, options: Options) -> Table | Lines:
+    """The source as a table, or straight as lines if it has no columns to choose from."""
+    if type(source) in (list, tuple):
+        return _of_iterable(source, options)
+    if isinstance(source, pl.Series) or _is_instance(source, "pyarrow", "Array", "ChunkedArray"):
+        column = pl.Series(source)
+        if column.dtype not in (pl.List, pl.Array):
+            return _of_iterable(column.to_list(), options)
+        return PolarsTable("the column", column.to_frame("items").lazy())
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return PolarsTable("the Polars frame", source.lazy())
+    if _is_instance(source, "pandas", "DataFrame"):
+        return _of_pandas(source, options)
+    if _is_instance(source, "pandas", "Series"):
+        return _with_keys(_of_iterable(source.tolist(), options), source.index.name, source.index)
+    if _is_instance(source, "scipy.sparse", "sparray", "spmatrix"):
+        return _of_sparse(source, options)
+    if isinstance(source, np.ndarray):
+        return _of_array(np.asarray(source), options)
+    if hasattr(source, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        return table_of_arrow(pa.table(source))
+    if isinstance(source, Mapping):
+        if options.need_columns or options.layout == "onehot" or "item" in roles_in(list(source)):
+            return table_of_columns("the dict", list(source), [*map(_listed, source.values())])
+        return _with_keys(_of_iterable(source.values(), options), "basket", source)
+    if isinstance(source, bytes) or not isinstance(source, Iterable):
+        raise BasketryError(
+            f"Cannot read baskets from {type(source).__name__}. Give a path, a table, a matrix "
+            'or lists such as [["tea", "jam"], ["tea"]].'
+        )
+    return _of_iterable(source, options)
+
+
+def _with_keys(opened: Table | Lines, name: Any, keys: Iterable[Any]) -> Table | Lines:
+    if isinstance(opened, Table) or name is None:
+        return opened
+    values = list(keys)
+    plain_type = set(map(type, values)) in ({int}, {str})
+    column = pl.Series(str(name), values if plain_type else [*map(str, values)], strict=False)
+    return replace(opened, keys=column.to_frame())
+
+
+def _of_iterable(source: Iterable[Any], options: Options) -> Table | Lines:
+    if not isinstance(source, list | tuple):
+        # A generator may reuse its list, or yield iterators that expire, as groupby does.
+        source = [b if isinstance(b, str | Mapping) else _listed(b) for b in source]
+    if source and isinstance(source[0], Mapping) and all(isinstance(r, Mapping) for r in source):
+        names = list(dict.fromkeys(name for row in source for name in row))
+        return table_of_columns("the records", names, [[r.get(n) for r in source] for n in names])
+    if options.need_columns or options.layout == "onehot":
+        columns = list(zip_longest(*map(_listed, source)))
+        table = table_of_columns("the rows", range(len(columns)), columns)
+        table.has_header = False
+        return table
+    if separator := options.item_separator:
+        source = [b.split(separator) if isinstance(b, str) else b for b in source]
+    rows, labels = intern_baskets(source)
+    if not options.layout and _are_flags(rows, labels):
+        raise BasketryError(
+            "These lists are all of one length and hold only 0 and 1. Give `layout='onehot'` if "
+            "they say which baskets hold which items, or `layout='baskets'` if 0 and 1 are items."
+        )
+    return Lines(rows, Recoding.of(labels), Origin("the lists", {"layout": "baskets"}, len(source)))
+
+
+def _are_flags(rows: Rows, labels: list[Any]) -> bool:
+    if len(labels) != 2 or set(labels) != {0, 1}:
+        return False
+    sizes = np.diff(rows.offsets)
+    longer_than_a_set = sizes[0] > 2 or isinstance(labels[0], bool | np.bool_)
+    return len(sizes) > 1 and longer_than_a_set and bool((sizes == sizes[0]).all())
+
+
+def intern_baskets(baskets: Sequence[Any]) -> tuple[Rows, list[Any]]:
+    """The baskets as rows of codes, and the distinct items by code."""
+    try:
+        interned = intern(baskets) or intern([*map(_listed, baskets)])
+    except TypeError as error:
+        raise BasketryError(
+            f"An item must be a name, a number or a tuple ({error}). Is a list nested too deep?"
+        ) from None
+    assert interned is not None
+    return interned
+
+
+def _listed(basket: Any) -> list[Any]:
+    if isinstance(basket, np.ndarray) and basket.ndim:
+        return list(basket.tolist())
+    if isinstance(basket, Iterable) and not isinstance(basket, str | bytes | Mapping | np.ndarray):
+        return list(basket)
+    if basket is None or (isinstance(basket, float) and basket != basket):
+        return []
+    split = " To split text into items, give `item_separator=`." if isinstance(basket, str) else ""
+    raise BasketryError(
+        f"A basket must be a list of items, but one is the {type(basket).__name__} "
+        f'{basket!r:.60}. Give lists such as [["tea", "jam"], ["tea"]].{split}'
+    )
+
+
+def _of_pandas(frame: Any, options: Options) -> Table | Lines:
+    """Frames of flags alone can be very wide, so they skip the search for roles."""
+    dtypes = set(frame.dtypes)
+    sparse = all(_is_instance(dtype, "pandas", "SparseDtype") for dtype in dtypes)
+    sparse = sparse and all(
+        t.subtype.kind in "biuf" and str(t.fill_value) in ("0", "0.0", "False", "nan")
+        for t in dtypes
+    )
+    flags = dtypes == {np.dtype(bool)} or (sparse and bool(dtypes))
+    if not flags or options.need_columns or options.layout == "baskets":
+        return PandasTable(frame)
+    if sparse:
+        arrays = [column.array for _, column in frame.items()]
+        held = [array.sp_index.indices[array.sp_values > 0] for array in arrays]
+        places = np.concatenate(held), np.repeat(np.arange(len(held)), [*map(len, held)])
+    else:
+        places = _nonzero(frame.to_numpy())
+    names = frame.columns.tolist()
+    check_names(names)
+    lines = _of_flags("the pandas frame", places, len(frame), names)
+    return _with_keys(lines, frame.index.name, frame.index)
+
+
+def _nonzero(flags: Any) -> tuple[Any, Any]:
+    """The rows and columns of the true cells, visited in the order in which they are stored."""
+    if flags.flags.f_contiguous:
+        columns, rows = np.divmod(np.flatnonzero(flags.T), max(flags.shape[0], 1))
+        return rows, columns
+    return np.divmod(np.flatnonzero(flags), max(flags.shape[1], 1))
+
+
+def _of_sparse(matrix: Any, options: Options) -> Lines:
+    if matrix.ndim != 2 or options.need_columns or options.layout == "baskets":
+        raise BasketryError(
+            "A sparse matrix needs a row for each basket and a column for each item, and takes "
+            "no options about columns."
+        )
+    check_limit(matrix.shape[0], "baskets")
+    check_limit(matrix.shape[1], "items")
+    cells = matrix.tocsr(copy=True)
+    cells.sum_duplicates()
+    cells = cells.tocoo()
+    held = cells.data > 0
+    codes, columns = factorize(pl.Series(cells.col[held]))
+    return _of_flags("the matrix", (cells.row[held], codes), matrix.shape[0], columns.to_list())
+
+
+def _of_array(array: Any, options: Options) -> Table | Lines:
+    if array.dtype.names:
+        return PolarsTable("the array", pl.DataFrame(array).lazy())
+    if (
+        array.ndim != 2
+        or array.dtype.kind not in "biuf"
+        or options.need_columns
+        or options.layout == "baskets"
+    ):
+        return _of_iterable(np.atleast_1d(array).tolist(), options)
+    check_limit(array.shape[0], "baskets")
+    check_limit(array.shape[1], "items")
+    if not options.layout and array.dtype != bool and ((array > 0) & (array != 1)).any():
+        raise BasketryError(
+            "Cannot tell what the numbers in the array are. Give `layout='onehot'` if each column "
+            "counts an item, `layout='baskets'` if they are item ids, or `layout='long'` if each "
+            "row is a basket id and an item id."
+        )
+    places = _nonzero(array if array.dtype == bool else array > 0)
+    return _of_flags("the array", places, len(array), list(range(array.shape[1])))
+
+
+def _of_flags(source: str, places: tuple[Any, Any], basket_count: int, names: list[Any]) -> Lines:
+    rows, columns = places
+    offsets, order = by_basket(rows, basket_count)
+    lines = Rows(offsets, as_contiguous(columns[order], np.int32))
+    origin = Origin(source, {"layout": "onehot"}, basket_count)
+    return Lines(lines, in_use(Recoding.of(names), lines.codes), origin)
