@@ -7,8 +7,8 @@ import pytest
 
 import basketry as bk
 from basketry.analysis import substitutes
+from basketry.core.column_specs import spec_of
 from basketry.core.measures import MEASURES
-from basketry.web import glossary
 from basketry.web.report import write_report
 
 
@@ -83,7 +83,7 @@ def test_the_same_data_gives_the_same_file(shop, path, tmp_path):
 
 
 def test_every_measure_has_a_meaning():
-    assert [name for name in MEASURES if not glossary.meaning(name)] == []
+    assert [name for name in MEASURES if not spec_of(name).meaning] == []
 
 
 def test_mistakes_are_named_and_nothing_is_written(shop, path):

@@ -1,19 +1,21 @@
 """The XLSX output, read back with another library."""
 
 from datetime import date, datetime
+from decimal import Decimal
 
 import openpyxl
 import polars as pl
 import pytest
 
 import basketry as bk
+from basketry.core.column_specs import SPECS
 from basketry.output.writers import write_table
 
 
 @pytest.fixture
 def written(tmp_path):
-    def write(table):
-        write_table(pl.DataFrame(table), tmp_path / "table.xlsx")
+    def write(table, specs=SPECS):
+        write_table(pl.DataFrame(table), tmp_path / "table.xlsx", specs=specs)
         return openpyxl.load_workbook(tmp_path / "table.xlsx")["Results"]
 
     return write
@@ -44,7 +46,34 @@ def test_large_numbers_have_room_and_small_ones_show(written):
         {"money": [-123456789012.5, 1.0], "support": [0.5, 0.000012], "p_value": [0.0, 1.0]}
     )
     assert sheet.column_dimensions["A"].width > len("-123,456,789,012.50")
-    assert [cell.number_format for cell in sheet[2]] == ["#,##0.00", "0.0000%", "0.0E+00"]
+    assert [cell.number_format for cell in sheet[2][:2]] == ["#,##0.00", "0.0000%"]
+
+
+def test_a_p_value_that_underflows_shows_as_a_bound(written):
+    cells = written({"p_value": [0.0, 5e-324, 1e-200, None]})["A"][1:4]
+    assert [cell.value for cell in cells] == [0, 0, 1e-200]
+    positive, _, zero = cells[0].number_format.split(";")
+    assert (positive, zero) == ("0.0E+00", '"<1E-300"')
+
+
+def test_columns_with_no_spec_stay_as_they_are(written):
+    moment = datetime(2010, 12, 1, 8, 26)
+    columns = {
+        "customer": ([17850], 17850, "0"),
+        "invoice": ([536365000001.0], 536365000001, "0"),
+        "confidence": (pl.Series([4.1], dtype=pl.Float32), 4.1, "General"),
+        "price": ([Decimal("2.55")], 2.55, "General"),
+        "when": ([moment], moment, "yyyy-mm-dd hh:mm:ss"),
+        "zoned": (
+            pl.Series([moment]).dt.replace_time_zone("Asia/Tokyo"),
+            moment,
+            "yyyy-mm-dd hh:mm:ss",
+        ),
+        "at": ([moment.time()], moment.time(), "hh:mm:ss"),
+        "born": ([date(1850, 1, 2)], "1850-01-02", "@"),
+    }
+    row = written({name: column[0] for name, column in columns.items()}, specs=None)[2]
+    assert [(cell.value, cell.number_format) for cell in row] == [c[1:] for c in columns.values()]
 
 
 def test_text_stays_text(written):

@@ -133,6 +133,7 @@ def _compare(options: argparse.Namespace) -> None:
     import polars as pl
 
     from basketry.analysis import compare, sentences
+    from basketry.core.column_specs import SPECS
     from basketry.output.display import View, counted
 
     output.check_output(options)
@@ -150,12 +151,12 @@ def _compare(options: argparse.Namespace) -> None:
         f"{counted(len(first), 'basket')} and the second {len(second):,}"
     )
     shown = table.head(options.show)
-    view = View(title, _side_by_side(shown), len(table) - len(shown))
+    view = View(title, _side_by_side(shown), len(table) - len(shown), specs=SPECS)
     if not _is_for_reading(options):
         said = (
             {"sentence": pl.Series(sentences(table), dtype=pl.String)} if options.sentences else {}
         )
-        output.emit_table(table.with_columns(**said), title, options)
+        output.emit_table(table.with_columns(**said), title, options, SPECS)
     elif options.sentences:
         _show_sentences(view, sentences(shown), options)
     else:

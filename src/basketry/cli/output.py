@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from basketry.cli.options import Flags
     from basketry.core.result import Result
+    from basketry.output.columns import Specs
     from basketry.output.display import View
 
 _WIDTH_OFF_A_TERMINAL = 200
@@ -90,17 +91,19 @@ def emit(result: "Result", options: argparse.Namespace) -> None:
         emit_table(result.to_polars(), "", options)
 
 
-def emit_table(table: "pl.DataFrame", title: str, options: argparse.Namespace) -> None:
+def emit_table(
+    table: "pl.DataFrame", title: str, options: argparse.Namespace, specs: "Specs | None" = None
+) -> None:
     """Send any other table where the flags say, in the order that it has."""
     from basketry.output.display import View
     from basketry.output.writers import write_table, write_text
 
     if options.output:
-        write_table(table, options.output)
+        write_table(table, options.output, specs=specs)
         _say_written(len(table), "row", options)
     elif options.format == "table":
         shown = table.head(options.show)
-        show_view(View(title, shown, len(table) - len(shown)), options)
+        show_view(View(title, shown, len(table) - len(shown), specs=specs or {}), options)
     else:
         write_text(table, sys.stdout.buffer, options.format)
 

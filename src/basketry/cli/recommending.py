@@ -120,6 +120,7 @@ def _recommend(options: argparse.Namespace) -> None:
 
 
 def _recommend_for_file(model: "Recommender", options: argparse.Namespace) -> None:
+    from basketry.core.column_specs import RECOMMENDATION_SPECS
     from basketry.output.display import counted
 
     with showing_progress():
@@ -128,12 +129,14 @@ def _recommend_for_file(model: "Recommender", options: argparse.Namespace) -> No
     if baskets.keys is not None:
         clashes = {name: f"basket_{name}" for name in baskets.keys.columns if name in table.columns}
         table = baskets.keys.rename(clashes)[table["basket"]].hstack(table)
-    emit_table(table, f"Recommendations for {counted(len(baskets), 'basket')}", options)
+    title = f"Recommendations for {counted(len(baskets), 'basket')}"
+    emit_table(table, title, options, RECOMMENDATION_SPECS)
 
 
 def _recommend_for_basket(model: "Recommender", options: argparse.Namespace) -> None:
     import polars as pl
 
+    from basketry.core.column_specs import RECOMMENDATION_SPECS
     from basketry.output.display import join_items
 
     on_screen = options.format == "table" and not options.output
@@ -151,7 +154,7 @@ def _recommend_for_basket(model: "Recommender", options: argparse.Namespace) -> 
     columns = ("rank", "item", "score", "popular", "because")
     table = pl.DataFrame(rows, columns, orient="row", strict=False, infer_schema_length=None)
     title = f"For {join_items(options.items) or 'an empty basket'}"
-    emit_table(table.drop("popular") if on_screen else table, title, options)
+    emit_table(table.drop("popular") if on_screen else table, title, options, RECOMMENDATION_SPECS)
 
 
 def _as_data(found: "Recommendation") -> list[dict[str, Any]]:
@@ -163,11 +166,14 @@ def _as_text(found: "Recommendation") -> str:
 
 
 def _in_words(rule: "Record") -> str:
+    from basketry.core.column_specs import SPECS
     from basketry.output.display import counted, format_cell
 
     if not rule.antecedent:
         return "popular"
-    measures = (f"{name} {format_cell(name, rule[name])}" for name in ("confidence", "lift"))
+    measures = (
+        f"{name} {format_cell(SPECS[name].format, rule[name])}" for name in ("confidence", "lift")
+    )
     against = "despite " if rule.weight < 0 else ""
     items = " + ".join(map(str, rule.antecedent))
     return f"{against}{items}: {counted(rule.count, 'basket')}, {', '.join(measures)}"
@@ -190,6 +196,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
+    from basketry.core.column_specs import NUMBER
     from basketry.output.display import counted
     from basketry.recommend import evaluate
 
@@ -200,7 +207,8 @@ def _evaluate(options: argparse.Namespace) -> None:
     held_out = counted(table["baskets"][0], "held-out basket")
     if options.format == "table" and not options.output:
         table = _side_by_side(table)
-    emit_table(table, f"The top {options.k} on {held_out}, with 95% intervals", options)
+    title = f"The top {options.k} on {held_out}, with 95% intervals"
+    emit_table(table, title, options, dict.fromkeys(table.columns, NUMBER))
 
 
 def _side_by_side(table: "pl.DataFrame") -> "pl.DataFrame":

@@ -1,21 +1,22 @@
 """Show a table to a person, in a terminal or a notebook. Items always stay plain text."""
 
 import html
-import io
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
+
+from basketry.output.columns import LEAST_P_VALUE, PLAIN, Format, Specs, readable
 
 if TYPE_CHECKING:
     from rich.console import ConsoleOptions, RenderableType
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_SHARES = {"support", "confidence", "share"}
 _TEXT_WIDTH = 120
 _NARROWEST_TEXT = 16
 _COLUMN_GAP = 2
@@ -24,6 +25,12 @@ _COLUMN_GAP = 2
 def printable(text: str) -> str:
     """`text` with each control character spelled out, so that it cannot steer a terminal."""
     return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def encodable(text: str) -> str:
+    """`text` with each character spelled out that standard output's encoding lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def counted(number: int, noun: str) -> str:
@@ -39,23 +46,21 @@ def join_items(items: Iterable[Any]) -> str:
     )
 
 
-def is_share(column: str) -> bool:
-    """Whether a column reads best as a percentage."""
-    return column.rsplit("_", 1)[-1] in _SHARES
-
-
-def format_cell(column: str, value: Any) -> str:
+def format_cell(cell_format: Format, value: Any) -> str:
+    """A value as a person reads it."""
     if value is None:
         return ""
-    if isinstance(value, list):
-        return printable(join_items(value))
-    if isinstance(value, float):
-        if is_share(column):
-            return f"{value:.1%}" if value >= 0.01 or value == 0 else f"{100 * value:.2g}%"
-        return f"{value:,.2f}" if abs(value) >= 0.1 or value == 0 else f"{value:.2g}"
-    if isinstance(value, int) and not isinstance(value, bool) and column not in ("item", "basket"):
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return printable(join_items(value) if isinstance(value, list) else str(value))
+    if cell_format == "plain":
+        return f"{value:.15g}" if isinstance(value, float) else str(value)
+    if cell_format == "share":
+        return f"{value:.1%}" if value >= 0.01 or value == 0 else f"{100 * value:.2g}%"
+    if cell_format == "p_value" and value < LEAST_P_VALUE:
+        return f"<{LEAST_P_VALUE}"
+    if isinstance(value, int):
         return f"{value:,}"
-    return printable(str(value))
+    return f"{value:,.2f}" if abs(value) >= 0.1 or value == 0 else f"{value:.2g}"
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,24 @@ class View:
     table: pl.DataFrame
     unshown: int = 0
     note: str = ""
+    specs: Specs = field(default_factory=dict)
 
-    def _cells(self) -> list[list[str]]:
-        rows = self.table.iter_rows(named=True)
-        return [[format_cell(name, value) for name, value in row.items()] for row in rows]
+    def _columns(self) -> list[tuple[str, bool, list[str]]]:
+        """Each column on show: its name, whether it holds numbers, and its cells."""
+        specs = {name: self.specs.get(name, PLAIN) for name in self.table.columns}
+        displaced = {name for spec in specs.values() for name in spec.displaces}
+        return [
+            (
+                column.name,
+                column.dtype.is_numeric(),
+                [
+                    format_cell(specs[column.name].format, cell)
+                    for cell in readable(column).to_list()
+                ],
+            )
+            for column in self.table.iter_columns()
+            if column.name not in displaced
+        ]
 
     def _footnotes(self) -> list[str]:
         unshown = f"{counted(self.unshown, 'more row')} not shown." if self.unshown else ""
@@ -81,46 +100,48 @@ class View:
         from rich.table import Table
         from rich.text import Text
 
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        rows, room = self._cells(), options.max_width
-        for position, (name, dtype) in enumerate(self.table.schema.items()):
-            number = dtype.is_numeric()
-            width = max([len(name), *(len(row[position]) for row in rows)])
+        def text(words: str, style: str = "") -> Text:
+            return Text(encodable(printable(words)), style)
+
+        lines = box.SIMPLE_HEAD
+        if options.ascii_only:
+            lines = box.Box(str(lines).replace("─", "-"), ascii=True)
+        table = Table(box=lines, show_edge=False, pad_edge=False, collapse_padding=True)
+        columns, room = self._columns(), options.max_width
+        for name, number, cells in columns:
+            width = max(len(encodable(cell)) for cell in (name, *cells))
             room -= width if number else min(width, _NARROWEST_TEXT)
-            if room < 0 and position > 0:
+            if room < 0 and table.columns:
                 break
             room -= _COLUMN_GAP
             justify: Any = "right" if number else "left"
-            heading = Text(printable(name))
-            table.add_column(heading, justify=justify, no_wrap=number, overflow="fold")
+            table.add_column(text(name), justify=justify, no_wrap=number, overflow="fold")
         fitted = len(table.columns)
-        for row in rows:
-            table.add_row(*map(Text, row[:fitted]))
-        yield Text(printable(self.title), style="bold")
-        if rows:
+        for row in zip(*(cells for _, _, cells in columns[:fitted]), strict=True):
+            table.add_row(*map(text, row))
+        yield text(self.title, "bold")
+        if table.rows:
             yield table
-        if rows and fitted < self.table.width:
-            yield Text(printable(f"No room for {', '.join(self.table.columns[fitted:])}."))
-        yield from map(Text, self._footnotes())
+        if table.rows and fitted < len(columns):
+            yield text(f"No room for {', '.join(name for name, _, _ in columns[fitted:])}.")
+        yield from map(text, self._footnotes())
 
     def to_text(self) -> str:
         return Page([self]).to_text()
 
     def to_html(self) -> str:
-        sides = [
-            "right;white-space:nowrap" if dtype.is_numeric() else "left"
-            for dtype in self.table.dtypes
-        ]
+        columns = self._columns()
+        sides = ["right;white-space:nowrap" if number else "left" for _, number, _ in columns]
 
-        def row(tag: str, cells: list[str]) -> str:
+        def row(tag: str, cells: Iterable[str]) -> str:
             aligned = zip(sides, map(html.escape, cells), strict=True)
             inner = (f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in aligned)
             return f"<tr>{''.join(inner)}</tr>"
 
-        body = "".join(row("td", cells) for cells in self._cells())
-        table = (
-            f"<table><thead>{row('th', self.table.columns)}</thead><tbody>{body}</tbody></table>"
-        )
+        header = row("th", (name for name, _, _ in columns))
+        rows = zip(*(cells for _, _, cells in columns), strict=True)
+        body = "".join(row("td", cells) for cells in rows)
+        table = f"<table><thead>{header}</thead><tbody>{body}</tbody></table>"
         notes = "".join(f"<p>{html.escape(line)}</p>" for line in self._footnotes())
         # The classes keep a notebook from typesetting what stands between two dollar signs.
         return (
@@ -142,9 +163,9 @@ class Page:
     def to_text(self) -> str:
         from rich.console import Console
 
-        text = io.StringIO()
-        Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False).print(self)
-        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+        console = Console(width=_TEXT_WIDTH, force_jupyter=False, legacy_windows=False)
+        text = "".join(segment.text for segment in console.render(self))
+        return "\n".join(line.rstrip() for line in text.splitlines())
 
     def to_html(self) -> str:
         return "".join(view.to_html() for view in self.views)

@@ -2,7 +2,9 @@
 
 import io
 import math
+import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any
 
@@ -10,7 +12,8 @@ import polars as pl
 import xlsxwriter
 
 from basketry.errors import BasketryError
-from basketry.output.display import is_share, join_items
+from basketry.output.columns import LEAST_P_VALUE, PLAIN, Format, Specs, readable
+from basketry.output.display import join_items
 from basketry.runtime import progress
 
 _CELL_CHARACTERS = 32_767
@@ -18,35 +21,50 @@ _WIDEST_COLUMN = 70
 _FILTER_BUTTON = 3  # in characters, as widths are
 _ROWS_PER_BATCH = 10_000
 _HEADER = {"bold": True, "bg_color": "#E3F1EE", "bottom": 1}
+_MOMENTS: dict[Any, str] = {
+    pl.Date: "yyyy-mm-dd",
+    pl.Datetime: "yyyy-mm-dd hh:mm:ss",
+    pl.Time: "hh:mm:ss",
+}
 
 CellWriter = Callable[[int, int, Any], object]
 
 
-def write_workbook(table: pl.DataFrame, file: IO[bytes], settings: Mapping[str, Any]) -> None:
+def write_workbook(
+    table: pl.DataFrame, file: IO[bytes], settings: Mapping[str, Any], specs: Specs
+) -> None:
     """One sheet of results, with a frozen header and filters, and one of `settings`."""
     given = [(name, _text(value)) for name, value in settings.items() if value is not None]
     packed = io.BytesIO()
-    try:
-        with xlsxwriter.Workbook(packed, {"constant_memory": True, "use_zip64": True}) as book:
-            _add_sheet(book, "Results", table).autofilter(0, 0, len(table), table.width - 1)
+    with tempfile.TemporaryDirectory(prefix="basketry-", ignore_cleanup_errors=True) as scratch:
+        # Not in a `with`, which would pack the whole workbook even after Ctrl-C.
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
+        book = xlsxwriter.Workbook(packed, options)
+        try:
+            _add_sheet(book, "Results", table, specs).autofilter(0, 0, len(table), table.width - 1)
             if given:
-                _add_sheet(
-                    book, "Settings", pl.DataFrame(given, ["setting", "value"], orient="row")
-                )
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise OSError(str(error)) from None
+                rows = pl.DataFrame(given, ["setting", "value"], orient="row")
+                _add_sheet(book, "Settings", rows, {})
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(str(error)) from None
+        finally:
+            for sheet in book.worksheets():
+                with suppress(OSError):
+                    sheet.row_data_fh.close()  # Windows cannot remove an open file
     file.write(packed.getbuffer())
 
 
-def _add_sheet(book: Any, title: str, table: pl.DataFrame) -> Any:
-    table = pl.DataFrame([_as_cells(column) for column in table.iter_columns()])
+def _add_sheet(book: Any, title: str, table: pl.DataFrame, specs: Specs) -> Any:
+    formats = {name: specs.get(name, PLAIN).format for name in table.columns}
+    table = pl.DataFrame([_as_cells(column, formats[column.name]) for column in table])
     sheet = book.add_worksheet(title)
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     for position, column in enumerate(table.iter_columns()):
-        number_format, width = _style(column)
+        number_format, width = _style(column, formats[column.name])
         width = min(max(width, len(column.name) + _FILTER_BUTTON) + 2, _WIDEST_COLUMN)
         sheet.set_column(position, position, width, book.add_format({"num_format": number_format}))
         # A heading stands over its numbers, but clear of the filter's button.
@@ -62,15 +80,26 @@ def _add_sheet(book: Any, title: str, table: pl.DataFrame) -> Any:
     return sheet
 
 
-def _as_cells(column: pl.Series) -> pl.Series:
+def _as_cells(column: pl.Series, cell_format: Format) -> pl.Series:
     """The column as numbers, dates or text, with null for a cell to leave empty."""
-    if column.dtype.is_float():
-        return column.fill_nan(None)
-    if column.dtype.is_integer() and _largest(column) < 1e15:  # a cell keeps 15 digits
+    dtype = column.dtype
+    if dtype.is_float():
+        column = readable(column).fill_nan(None)
+        return column.set(column < LEAST_P_VALUE, 0) if cell_format == "p_value" else column
+    # A cell keeps 15 digits, and knows neither time zones nor years before 1900.
+    if dtype.is_numeric() and _largest(column) < 10 ** (15 - getattr(dtype, "scale", 0)):
+        return column.cast(pl.Float64) if dtype.is_decimal() else column
+    if dtype in (pl.Date, pl.Datetime):
+        if not column.dt.year().is_between(1900, 9999).all():
+            return column.cast(pl.String)
+        return column.dt.replace_time_zone(None) if dtype == pl.Datetime else column
+    if dtype in (pl.String, pl.Time):
         return column
-    if column.dtype in (pl.Date, pl.String):
-        return column
-    texts = [None if value is None else _text(value) for value in column.to_list()]
+    texts = [
+        None if value is None else _text(value)
+        for start in range(0, len(column), _ROWS_PER_BATCH)  # Ctrl-C waits for each batch
+        for value in readable(column.slice(start, _ROWS_PER_BATCH)).to_list()
+    ]
     return pl.Series(column.name, texts, pl.String)
 
 
@@ -84,18 +113,21 @@ def _largest(column: pl.Series) -> float:
     return sizes.filter(sizes.is_finite()).max() or 0  # type: ignore[return-value]
 
 
-def _style(column: pl.Series) -> tuple[str, int]:
+def _style(column: pl.Series, cell_format: Format) -> tuple[str, int]:
     """The column's number format, and the characters that its widest cell then takes."""
     if column.dtype == pl.String:
         return "@", _text_width(column)
-    if column.dtype == pl.Date:
-        return "yyyy-mm-dd", 10
-    if column.name.endswith(("_p", "p_value")):
-        return "0.0E+00", 8
+    if moment := _MOMENTS.get(column.dtype.base_type()):
+        return moment, len(moment)
+    if cell_format == "p_value":  # the third part is how zero shows
+        return f'0.0E+00;-0.0E+00;"<{LEAST_P_VALUE:.0E}"', 8
     digits = len(f"{_largest(column):,.0f}") + 1  # and a sign
-    if column.dtype.is_integer():
-        return "0" if column.name in ("item", "basket") else "#,##0", digits
-    if is_share(column.name):
+    if cell_format == "plain":  # General would show a long id with an exponent
+        is_whole = column.dtype.is_integer() or (column == column.floor()).all()
+        return ("0", digits) if is_whole else ("General", digits + 4)
+    if cell_format != "share" and column.dtype.is_integer():
+        return "#,##0", digits
+    if cell_format == "share":
         decimals = _decimals(100 * column, least=1)
         return f"0.{'0' * decimals}%", 5 + decimals
     decimals = _decimals(column, least=2)
@@ -122,7 +154,7 @@ def _text_width(column: pl.Series) -> int:
 def _cell_writer(sheet: Any, column: pl.Series) -> CellWriter:
     if column.dtype == pl.String:
         return partial(_write_text, sheet)
-    if column.dtype == pl.Date:
+    if column.dtype.is_temporal():
         return sheet.write_datetime  # type: ignore[no-any-return]
     if column.dtype.is_float() and column.is_infinite().any():
         return partial(_write_any_number, sheet)

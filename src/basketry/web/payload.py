@@ -5,13 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from basketry.core.column_specs import spec_of
 from basketry.core.list_columns import code_column
 from basketry.core.rules import Rules
-from basketry.output.display import is_share, printable
+from basketry.output.display import printable
 from basketry.web import glossary
 from basketry.web.findings import compact_sides
-
-_ONLY_IN_THE_DOWNLOAD = ("adjusted_lift_low", "adjusted_lift_high", "family")
 
 
 def rules_json(held: Rules, total: int) -> str:
@@ -55,19 +54,14 @@ def _describe(rules: Rules, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "heading": glossary.heading(name),
-        "meaning": glossary.meaning(name),
+        "meaning": spec_of(name).meaning,
         "kind": _kind(rules, name),
-        "shown": name not in _ONLY_IN_THE_DOWNLOAD,
+        "shown": spec_of(name).in_report,
+        "highestIsBest": spec_of(name).highest_is_best,
     }
 
 
 def _kind(rules: Rules, name: str) -> str:
     if name in rules.sets:
         return "items"
-    if not (dtype := rules[name].dtype).is_numeric():
-        return "text"
-    if dtype.is_integer() or name == "excess":
-        return "count"
-    if name.endswith(("_p", "p_value")):
-        return "chance"
-    return "share" if is_share(name) else "number"
+    return spec_of(name).format if rules[name].dtype.is_numeric() else "text"

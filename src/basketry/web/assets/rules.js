@@ -54,7 +54,8 @@ const formats = {
   number: (value) => (Math.abs(value) >= 0.1 || !value ? twoDecimals(value) : value.toPrecision(2)),
   share: (value) =>
     `${value >= 0.01 || !value ? (100 * value).toFixed(1) : (100 * value).toPrecision(2)}%`,
-  chance: (value) => (value < 0.001 ? "< 0.001" : value.toFixed(3)),
+  p_value: (value) => (value < 0.001 ? "< 0.001" : value.toFixed(3)),
+  plain: (value) => String(Number(value.toPrecision(15))),
   text: String,
 };
 const twoDecimals = withDecimals(2);

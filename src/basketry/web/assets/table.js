@@ -87,7 +87,7 @@ const ruleTable = (() => {
   function heading(column) {
     const header = element("th", { scope: "col", class: column.kind });
     const sort = () => {
-      const largestFirst = !isWords(column.kind) && column.kind !== "chance";
+      const largestFirst = !isWords(column.kind) && column.highestIsBest;
       state.descending = state.column === column ? !state.descending : largestFirst;
       state.column = column;
       for (const other of header.parentNode.children) other.removeAttribute("aria-sort");
