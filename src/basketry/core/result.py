@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basketry.core import stored
+from basketry.core.column_specs import SPECS, spec_of
 from basketry.core.conditions.filtering import rows_passing
 from basketry.core.list_columns import code_column
 from basketry.core.record import Record
@@ -163,7 +164,7 @@ class Result(ABC):
         for name in chosen:
             require_choice("sort", name, self._known_columns())
         names = list(dict.fromkeys([*chosen, *self._best_first, *self.sets]))
-        falling = [name not in self.sets and not name.endswith(("_p", "p_value")) for name in names]
+        falling = [name not in self.sets and spec_of(name).highest_is_best for name in names]
         if descending is not None:
             falling[: len(chosen) or 1] = [descending] * (len(chosen) or 1)
         keys = pl.DataFrame({name: self._sort_key(name) for name in names})
@@ -211,7 +212,7 @@ class Result(ABC):
         else:
             for_people = extension == ".xlsx" and not self.ranked
             table = (self.sort() if for_people else self).to_polars()
-            writers.write_table(table, path, {"baskets": self.basket_count, **self.options})
+            writers.write_table(table, path, {"baskets": self.basket_count, **self.options}, SPECS)
 
     def view(self, rows: int = _ROWS_IN_A_VIEW) -> display.View:
         """The leading rows, for a person to read."""
@@ -220,12 +221,7 @@ class Result(ABC):
         shown = self.best(rows)
         if not self.ranked and len(self) > 1:
             title += f", highest {self._best_first[0]} first"
-        table = shown.to_polars()
-        if "adjusted_lift" in self.extras:  # there is no room for what that makes less useful
-            table = table.drop(
-                "support", "lift", "adjusted_lift_low", "adjusted_lift_high", strict=False
-            )
-        return display.View(title, table, len(self) - len(shown), self.note)
+        return display.View(title, shown.to_polars(), len(self) - len(shown), self.note, SPECS)
 
     def __repr__(self) -> str:
         return self.view().to_text()

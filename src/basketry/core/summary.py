@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from basketry.core.column_specs import SPECS
 from basketry.kernels.itemsets.database import Source
 from basketry.kernels.itemsets.depth_first import count_itemsets
 from basketry.output.display import Page, View, counted, join_items
@@ -73,12 +74,14 @@ class Summary:
         shown = self.commonest.head(items)
         views = [
             View(title, pl.DataFrame(), note=sizes.format(**self.sizes)),
-            View("The commonest items", shown, self.items - len(shown), self._common_note()),
-            View("Itemsets at each support", self.ladder, note=self._ladder_note),
+            View("The commonest items", shown, self.items - len(shown), self._common_note(), SPECS),
+            View("Itemsets at each support", self.ladder, note=self._ladder_note, specs=SPECS),
         ]
         if self.origin:
             account = pl.DataFrame({"lines": self.lines.values(), "outcome": self.lines.keys()})
-            views.insert(1, View(f"{counted(self.origin.lines, 'line')} read", account))
+            views.insert(
+                1, View(f"{counted(self.origin.lines, 'line')} read", account, specs=SPECS)
+            )
         return views
 
     def _common_note(self) -> str:

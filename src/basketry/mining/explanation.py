@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from basketry.core.baskets import Baskets
+from basketry.core.column_specs import SPECS
 from basketry.core.rule_options import RuleOptions
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
@@ -94,11 +95,15 @@ def explain(
     totals = _totals_of_run(levels, len(baskets.vocabulary))
     if totals["candidates"].sum() + splits > MOST_STEPS:
         note = f"{verdict}. With over {MOST_STEPS:,} steps, only the totals are shown."
-        return Explanation(totals, None, None, Page([View(title, totals, note=note)]))
+        return Explanation(totals, None, None, Page([View(title, totals, note=note, specs=SPECS)]))
 
     candidates = _candidate_table(list(_candidates(baskets, recorded, items, least)), baskets)
     totals, rules = _totals_of_table(candidates), _rule_table(itemsets, baskets, accepted)
-    views = [View(title, totals), *_level_views(candidates), View(verdict, rules)]
+    views = [
+        View(title, totals, specs=SPECS),
+        *_level_views(candidates),
+        View(verdict, rules, specs=SPECS),
+    ]
     return Explanation(totals, candidates, rules, Page(views))
 
 
@@ -176,6 +181,7 @@ def _level_views(candidates: pl.DataFrame) -> Iterator[View]:
         yield View(
             f"Level {size}",
             table.with_columns(because=pl.Series(reasons)) if any(reasons) else table,
+            specs=SPECS,
         )
 
 
