@@ -2,29 +2,25 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from basketry.errors import BasketryError
+
+if TYPE_CHECKING:
+    from basketry.recommend import Recommender
 
 _PARQUET_MAGIC = b"PAR1"
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """A saved `Recommender`, or the `Rules` or `Itemsets` that `write` put in a Parquet file."""
-    path = Path(path).expanduser()
-    try:
-        with path.open("rb") as file:
-            magic = file.read(len(_PARQUET_MAGIC))
-    except OSError as error:
-        raise BasketryError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
-    if magic != _PARQUET_MAGIC:
+    path = Path(os.path.expanduser(path))
+    if _read(path, len(_PARQUET_MAGIC)) != _PARQUET_MAGIC:
         if path.suffix.lower() in (".csv", ".jsonl", ".xlsx"):
             raise BasketryError(
                 f"Cannot load {path}: results load only from Parquet, so write a .parquet file. "
                 "To read baskets, use basketry.read()."
             )
-        from basketry.recommend.storage import load_model
-
         return load_model(path)
 
     from basketry.core import stored
@@ -33,3 +29,18 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     noun, fields = stored.read(path)
     return Rules(**fields) if noun == Rules.noun else Itemsets(**fields)
+
+
+def load_model(path: str | os.PathLike[str]) -> "Recommender":
+    """The model that `Recommender.save` or `basketry train` wrote to `path`."""
+    from basketry.recommend import Recommender
+
+    return Recommender.from_bytes(_read(path), str(path))
+
+
+def _read(path: str | os.PathLike[str], size: int = -1) -> bytes:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            return file.read(size)
+    except OSError as error:
+        raise BasketryError(f"Cannot open {path}: {error.strerror}. Check the path.") from None

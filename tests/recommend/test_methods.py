@@ -1,14 +1,22 @@
 """Each method against a plain statement of what it computes."""
 
+import inspect
+
 import numpy as np
 import pytest
 
 import basketry as bk
 from basketry.recommend import weighted
+from basketry.recommend.methods import METHODS
 from benchmarks import generate
 
 FIVE_VIEWERS = [list(viewer) for viewer in ("MIS", "IS", "MS", "MI", "IS")]
 FIXED = {"penalty": 20, "dropout": 0.2, "size_discount": 0.5, "pairs": 0, "popularity": 0}
+
+
+def test_the_constructor_takes_the_options_of_every_method():
+    options = {name for method in METHODS.values() for name in method.options}
+    assert set(inspect.signature(bk.Recommender).parameters) == {"method", *options}
 
 
 def weight_matrix(model):

@@ -4,10 +4,12 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from basketry.cli.messages import say, showing_progress
-from basketry.cli.options import SUPPORT, Commands, add_command, add_flag, add_flags, given
+from basketry.cli.options import Commands, add_command, add_flag, given
 from basketry.cli.output import add_output, check_output, emit_table, refuse_bad_target
 from basketry.cli.source import add_reading_flags, add_source, read_baskets
 from basketry.errors import BasketryError
+from basketry.loading import load_model
+from basketry.recommend.methods import METHODS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -15,16 +17,6 @@ if TYPE_CHECKING:
     from basketry.core.record import Record
     from basketry.recommend import Recommender
     from basketry.recommend.reasons import Recommendation
-
-_METHODS = ("weighted", "confidence", "popular")
-_WEIGHTED_FLAGS = {
-    "penalty": "ridge penalty on every weight",
-    "dropout": "further penalty in proportion to an antecedent's count",
-    "size_discount": "a basket of n items counts for 1 / n to this power",
-    "pairs": "most pairs of items to use as antecedents",
-    "popularity": "share of an item's support that is added to its score",
-}
-_CONFIDENCE_FLAGS = ("min_support", "min_count", "min_confidence", "max_size")
 
 
 def register(commands: Commands) -> None:
@@ -52,13 +44,12 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", "-o", required=True, metavar="MODEL", help="such as shop.basketry"
     )
-    parser.add_argument("--method", choices=_METHODS, default="weighted", help="default: weighted")
-    weighted = parser.add_argument_group("weighted rules (each is tuned unless given)")
-    for name, summary in _WEIGHTED_FLAGS.items():
-        add_flag(weighted, name, "X", summary)
-    confidence = parser.add_argument_group("confidence")
-    add_flags(confidence, *SUPPORT, "max_size")
-    confidence.add_argument("--min-confidence", metavar="SHARE", help="default: 0")
+    parser.add_argument("--method", choices=METHODS, default="weighted", help="default: weighted")
+    for name, method in METHODS.items():
+        if method.options:
+            flags = parser.add_argument_group(f"--method {name}", method.config.__doc__)
+            for option, (summary, _, placeholder) in method.options.items():
+                add_flag(flags, option, placeholder, summary.replace("%", "%%"))
     add_source(parser)
 
 
@@ -66,7 +57,8 @@ def _train(options: argparse.Namespace) -> None:
     from basketry.recommend import Recommender
 
     refuse_bad_target(options.output, options)
-    model = Recommender(options.method, **given(options, *_WEIGHTED_FLAGS, *_CONFIDENCE_FLAGS))
+    names = (name for method in METHODS.values() for name in method.options)
+    model = Recommender(options.method, **given(options, *names))
     with showing_progress():
         model.fit(read_baskets(options)).save(options.output)
     say(f"Wrote {options.output}: {model.describe()}.", options)
@@ -102,8 +94,6 @@ def _add_recommend(parser: argparse.ArgumentParser) -> None:
 
 
 def _recommend(options: argparse.Namespace) -> None:
-    from basketry.recommend.storage import load_model
-
     check_output(options)
     if options.batch and (options.items or options.reasons is not None):
         raise BasketryError("`batch=` takes neither items nor `reasons=`. Leave out one or other.")
@@ -184,7 +174,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
         "--methods",
         "--method",
         action="append",
-        choices=_METHODS,
+        choices=METHODS,
         help="repeat for more (default: all)",
     )
     _add_k(parser)
@@ -232,6 +222,5 @@ def _add_serve(parser: argparse.ArgumentParser) -> None:
 
 def _serve(options: argparse.Namespace) -> None:
     from basketry.recommend.server import serve
-    from basketry.recommend.storage import load_model
 
     serve(load_model(options.model), **given(options, "host", "port"))

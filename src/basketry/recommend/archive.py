@@ -20,7 +20,7 @@ from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import as_contiguous
-from basketry.recommend.options import OPTIONS_OF
+from basketry.recommend.methods import METHODS
 from basketry.recommend.table import RuleTable
 
 VERSION = 1
@@ -116,12 +116,12 @@ def _contents(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Contents:
     table = RuleTable(
         basket_count=int(manifest["basket_count"]),
         popularity=float(manifest["popularity"]),
-        additive=manifest["method"] != "confidence",
+        additive=METHODS[manifest["method"]].additive,
         **fields,
     )
     items = pl.read_parquet(io.BytesIO(archive.read(_ITEMS)))
     labels = manifest["labels"] and [_from_json(label) for label in manifest["labels"]]
-    _require(manifest["method"] in OPTIONS_OF and (labels is None or len(labels) == len(items)))
+    _require(labels is None or len(labels) == len(items))
     _check(table, len(items))
     vocabulary = Vocabulary(items["name"], labels, items.get_column("id", default=None))
     return Contents(manifest["method"], dict(manifest["settings"]), vocabulary, table)

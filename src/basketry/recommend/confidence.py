@@ -1,8 +1,5 @@
 """Classic rules: an item scores the best confidence among the rules that recommend it."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import polars as pl
 
@@ -11,21 +8,22 @@ from basketry.core.list_columns import code_column
 from basketry.core.rules import Rules
 from basketry.errors import TooManyResultsError
 from basketry.kernels.support.arrays import Int64s, offsets_of
+from basketry.recommend.methods import ConfidenceConfig, Fit
 from basketry.recommend.table import RuleTable
 
 _DEFAULT_ITEMSETS = 200_000  # with more, rare rules of high confidence crowd out sound ones
 _DEFAULT_MAX_SIZE = 3
 
 
-def learn(baskets: Baskets, options: Mapping[str, Any]) -> tuple[RuleTable, dict[str, Any]]:
-    """Mine rules and index them. Also gives the options that were used."""
+def fit(baskets: Baskets, config: ConfidenceConfig) -> Fit:
+    """Mine rules and index them."""
     from basketry.mining.rules import mine_rules
 
-    options = {"min_confidence": 0, **options}
     try:
-        if "min_support" not in options and "min_count" not in options:
-            options.setdefault("max_size", _DEFAULT_MAX_SIZE)
-            options["min_count"] = _affordable_count(baskets, options["max_size"])
+        if config.min_support is None and config.min_count is None:
+            size = _DEFAULT_MAX_SIZE if config.max_size is None else config.max_size
+            config = config._replace(max_size=size, min_count=_affordable_count(baskets, size))
+        options = {name: value for name, value in config._asdict().items() if value is not None}
         rules = mine_rules(baskets, max_consequent=1, **options)
     except TooManyResultsError:  # the miner's own advice names options that a recommender lacks
         raise TooManyResultsError(

@@ -1,23 +1,13 @@
-"""The methods, the options that each takes, and their checks."""
+"""Check the options of a method."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from basketry.core.thresholds import exact, whole_number
 from basketry.errors import BasketryError, require_choice
+from basketry.recommend.methods import METHODS
 
-OPTIONS_OF = {
-    "weighted": ("penalty", "dropout", "size_discount", "pairs", "popularity"),
-    "confidence": ("min_support", "min_count", "min_confidence", "max_size"),
-    "popular": (),
-}
-_RANGES = {
-    "penalty": (0.001, 1e9),
-    "dropout": (0, 1000),
-    "size_discount": (0, 2),
-    "pairs": (0, 5000),
-    "popularity": (0, 1000),
-}
+OPTIONS_OF = {name: method.options for name, method in METHODS.items()}
 
 
 def checked(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,9 +18,10 @@ def checked(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
         if name not in OPTIONS_OF[method]:
             owner = next(each for each, names in OPTIONS_OF.items() if name in names)
             raise BasketryError(f"`{name}=` applies only to `method={owner!r}`.")
-        if name in _RANGES:
-            least, most = _RANGES[name]
+        if bounds := OPTIONS_OF[method][name].bounds:
+            least, most = bounds
             if not exact(least, name) <= (number := exact(value, name)) <= most:
                 raise BasketryError(f"`{name}=` must be from {least} to {most:,.0f}; got {value}.")
-            given[name] = whole_number(float(number), name, 0) if name == "pairs" else float(number)
+            whole = METHODS[method].config.__annotations__[name].__origin__ is int
+            given[name] = whole_number(float(number), name, 0) if whole else float(number)
     return given

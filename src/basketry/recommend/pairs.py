@@ -9,7 +9,8 @@ from basketry.kernels.recommend import ridge
 from basketry.kernels.recommend.ridge import Singles
 from basketry.kernels.support.arrays import Floats, Int64s, offsets_of
 from basketry.recommend import regression
-from basketry.recommend.regression import Block, Settings
+from basketry.recommend.methods import WeightedConfig
+from basketry.recommend.regression import Block
 from basketry.runtime.threads import parallel_map
 
 _ITEMS = 1024  # these rules concern only this many of the commonest items
@@ -53,14 +54,14 @@ def weigh(
     weights: Floats,
     item_masses: Floats,
     precision: Singles,
-    settings: Settings,
+    config: WeightedConfig,
 ) -> list[Block]:
     """The rules of each pair, given the `precision` of the regression on single items."""
     count, width = len(pairs.members), min(_ITEMS, len(precision))
     if count == 0:
         return []
     masses = regression.row_sums(pairs.holders, weights)
-    penalties = _EXTRA_PENALTY * settings.penalties(masses)
+    penalties = _EXTRA_PENALTY * regression.penalties(config, masses)
     noise = regression.noise(masses, penalties, weights.sum())
 
     def gram_with(columns: Sets, column_count: int) -> Singles:

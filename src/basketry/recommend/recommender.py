@@ -19,11 +19,11 @@ from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Bools, Records
 from basketry.output.atomic import atomic_write
 from basketry.output.display import counted
-from basketry.recommend import archive, confidence
+from basketry.recommend import archive
+from basketry.recommend.methods import METHODS
 from basketry.recommend.options import checked
 from basketry.recommend.ranking import Ranker
 from basketry.recommend.reasons import Reasons, Recommendation
-from basketry.recommend.table import RuleTable
 
 _UNKNOWN_ITEMS_NAMED = 5
 
@@ -72,15 +72,15 @@ class Recommender:
         }
         self.method = method
         self._options = checked(method, options)
-        self._learned: _Learned | None = None
+        self._fitted: _FittedModel | None = None
 
     @property
-    def _model(self) -> "_Learned":
-        if self._learned is None:
+    def _model(self) -> "_FittedModel":
+        if self._fitted is None:
             raise BasketryError(
                 "This recommender has learned nothing yet. Call fit(baskets) first."
             )
-        return self._learned
+        return self._fitted
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -102,9 +102,9 @@ class Recommender:
 
     def describe(self) -> str:
         """The method and the size of the model, in words."""
-        if self._learned is None:
+        if self._fitted is None:
             return f"{self.method}, not fitted"
-        table = self._learned.table
+        table = self._fitted.table
         sizes = (len(table.counts), "rule"), (len(table.item_counts), "item")
         rules, items = (counted(*size) for size in sizes)
         return f"{self.method}, {rules} on {items} from {counted(table.basket_count, 'basket')}"
@@ -114,31 +114,18 @@ class Recommender:
         source = baskets if isinstance(baskets, Rules) else _read(baskets)
         if len(source.vocabulary) == 0:
             raise BasketryError("There are no items to learn from. Give baskets that hold some.")
-        learn = self._adopt if isinstance(source, Rules) else self._learn
-        table, settings = learn(source)  # type: ignore[arg-type]
-        self._learned = _Learned(self.method, settings, source.vocabulary, table)
-        return self
-
-    def _adopt(self, rules: Rules) -> tuple[RuleTable, dict[str, Any]]:
-        if self.method != "confidence" or self._options:
+        method = METHODS[self.method]
+        if not isinstance(source, Rules):
+            table, settings = method.fit(source, self._options)
+        elif method.fit_rules and not self._options:
+            table, settings = method.fit_rules(source)
+        else:
             raise BasketryError(
                 "To recommend from mined rules, give `method='confidence'` and no other option. "
                 "To use fewer of them, filter the rules first."
             )
-        return confidence.index_rules(rules, confidence.known_item_counts(rules)), {}
-
-    def _learn(self, baskets: Baskets) -> tuple[RuleTable, dict[str, Any]]:
-        if self.method == "confidence":
-            return confidence.learn(baskets, self._options)
-        if self.method == "popular":
-            counts = baskets.item_counts
-            return RuleTable(basket_count=len(baskets), item_counts=counts, popularity=1.0), {}
-        from basketry.recommend import tuning, weighted  # they load SciPy, which only fitting needs
-
-        item_count = len(baskets.vocabulary)
-        settings = tuning.tune(baskets.sets, item_count, self._options)
-        table = weighted.learn(weighted.Corpus(baskets.sets, item_count), settings)
-        return table, settings._asdict()
+        self._fitted = _FittedModel(self.method, settings, source.vocabulary, table)
+        return self
 
     def recommend(
         self,
@@ -156,8 +143,8 @@ class Recommender:
         """
         model = self._model
         codes = model.encode(basket)
-        places = model.ranker.rank_one(codes, _positive(k, "k"), model.allowed(allow, deny))
-        most = sys.maxsize if reasons is None else _positive(reasons, "reasons", least=0)
+        places = model.ranker.rank_one(codes, _whole_number(k, "k"), model.allowed(allow, deny))
+        most = sys.maxsize if reasons is None else _whole_number(reasons, "reasons", least=0)
         labels = model.vocabulary.labels
         why = Reasons(model.ranker, labels, codes, [place[0] for place in places], most)
         return [
@@ -178,7 +165,7 @@ class Recommender:
 
         `basket` is the position in the input. One with no item left to recommend gets a null row.
         """
-        model, k = self._model, _positive(k, "k")
+        model, k = self._model, _whole_number(k, "k")
         sets, allowed = model.recode(_read(baskets)), model.allowed(allow, deny)
         places = model.ranker.rank(sets, k, allowed, thread_count(threads))
         return _frame(places, model.vocabulary)
@@ -192,7 +179,7 @@ class Recommender:
         """The reverse of `to_bytes`. An error refers to the data by `name`."""
         contents = archive.unpack(data, name)
         model = cls(contents.method)
-        model._learned = _Learned(**vars(contents))
+        model._fitted = _FittedModel(**vars(contents))
         return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -203,7 +190,7 @@ class Recommender:
 
 
 @dataclass(frozen=True, eq=False)
-class _Learned(archive.Contents):
+class _FittedModel(archive.Contents):
     """A fitted model, and the way from a caller's items to its codes."""
 
     @cached_property
@@ -247,7 +234,7 @@ def _read(source: Any) -> Baskets:
     return read(source)
 
 
-def _positive(value: Any, option: str, least: int = 1) -> int:
+def _whole_number(value: Any, option: str, least: int = 1) -> int:
     """`whole_number`, at a fraction of its cost for a plain int."""
     return value if type(value) is int and value >= least else whole_number(value, option, least)
 

@@ -10,26 +10,13 @@ from basketry.core.sets import Sets
 from basketry.kernels.recommend import ridge
 from basketry.kernels.recommend.ridge import Regressions, Singles, Training
 from basketry.kernels.support.arrays import Floats, Int32s, Int64s, as_contiguous, offsets_of
+from basketry.recommend.methods import WeightedConfig
 from basketry.runtime.threads import balanced_spans, parallel_map
 
 _STANDARD_ERRORS = 0.5
 _LEAST_DROPOUT = 1e-3  # keeps identical items in very many baskets solvable in single precision
 _STEPS_PER_TASK = 1 << 23
 _ANTECEDENTS_PER_TASK = 256
-
-
-class Settings(NamedTuple):
-    """The settings of weighted rules. Tuning starts from these values."""
-
-    penalty: float = 60.0
-    dropout: float = 0.3
-    size_discount: float = 0.5
-    pairs: int = 0
-    popularity: float = 0.0
-
-    def penalties(self, masses: Floats) -> Floats:
-        """The ridge penalty on the rules of antecedents whose baskets weigh `masses` in all."""
-        return self.penalty + max(self.dropout, _LEAST_DROPOUT) * masses
 
 
 class Block(NamedTuple):
@@ -80,6 +67,11 @@ def gram_matrix(training: Training, height: int, head: int) -> Singles:
 
     parallel_map(fill, tasks(training, 0, height), activity="Counting pairs")
     return gram
+
+
+def penalties(config: WeightedConfig, masses: Floats) -> Floats:
+    """The ridge penalty on the rules of antecedents whose baskets weigh `masses` in all."""
+    return config.penalty + max(config.dropout, _LEAST_DROPOUT) * masses
 
 
 def inverse(gram: Singles, penalties: Floats) -> Singles:

@@ -1,9 +1,9 @@
 """Weighted rules: a ridge regression of each item on all the others, as in EASE (Steck, 2019).
 
 EASE inverts the Gram matrix of all items, which takes cubic time and square memory. Here only the
-head, the commonest items, is inverted. Each item of the tail is regressed on the head, and its
-rules are fitted to what the head leaves unexplained. That is block elimination, with the tail's
-Schur complement taken to be diagonal.
+head, the commonest items, is inverted. Each item of the long tail, the rest, is regressed on the
+head, and its rules are fitted to what the head leaves unexplained. That is block elimination, with
+the tail's Schur complement taken to be diagonal.
 """
 
 from typing import Any
@@ -15,7 +15,8 @@ from basketry.kernels.recommend import ridge
 from basketry.kernels.support.arrays import Floats, Int64s, offsets_of
 from basketry.kernels.support.gathering import tally
 from basketry.recommend import pairs, regression
-from basketry.recommend.regression import Block, Settings, row_sums
+from basketry.recommend.methods import WeightedConfig
+from basketry.recommend.regression import Block, row_sums
 from basketry.recommend.table import RuleTable
 from basketry.runtime import progress
 from basketry.runtime.threads import parallel_map
@@ -43,34 +44,34 @@ class Corpus:
         self.baskets = regression.transposed(self.holders, len(useful))  # now each one ascends
 
 
-def learn(corpus: Corpus, settings: Settings) -> RuleTable:
-    """The rules of `corpus`, weighted as `settings` say."""
+def fit(corpus: Corpus, config: WeightedConfig) -> RuleTable:
+    """The rules of `corpus`, weighted as `config` says."""
     if len(corpus.baskets) == 0:
-        return _table(corpus, settings, Sets([0], []), np.empty(0, np.int64), [])
-    solver, item_count = _Solver(corpus, settings), len(corpus.codes)
+        return _table(corpus, config, Sets([0], []), np.empty(0, np.int64), [])
+    solver, item_count = _Solver(corpus, config), len(corpus.codes)
     parts = (0, corpus.head), (corpus.head, item_count)
     tasks = [task for part in parts for task in regression.tasks(solver.training, *part)]
     blocks = parallel_map(solver.weigh, tasks, activity="Weighing rules")
     antecedents, counts = Sets.singletons(corpus.codes), corpus.item_counts[corpus.codes]
-    if settings.pairs:
-        found = pairs.Pairs.commonest(corpus.baskets, corpus.holders, settings.pairs)
+    if config.pairs:
+        found = pairs.Pairs.commonest(corpus.baskets, corpus.holders, config.pairs)
         weights, masses = solver.training.basket_weights, solver.consequents.masses
-        blocks += pairs.weigh(found, corpus.baskets, weights, masses, solver.precision, settings)
+        blocks += pairs.weigh(found, corpus.baskets, weights, masses, solver.precision, config)
         codes = np.sort(corpus.codes[found.members]).ravel()
         antecedents = Sets.concatenate([antecedents, Sets(np.arange(0, len(codes) + 1, 2), codes)])
         counts = np.concatenate([counts, found.holders.sizes])
-    return _table(corpus, settings, antecedents, counts, blocks)
+    return _table(corpus, config, antecedents, counts, blocks)
 
 
 class _Solver:
     """Inverts the head when it is made, and then weighs the rules of any span of items."""
 
-    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+    def __init__(self, corpus: Corpus, config: WeightedConfig) -> None:
         self._head = head = corpus.head
-        weights = _basket_weights(corpus, settings)
+        weights = _basket_weights(corpus, config)
         masses = row_sums(corpus.holders, weights)
         self.training = regression.training_on(corpus.baskets, head, corpus.holders, weights)
-        self._penalties = settings.penalties(masses)
+        self._penalties = regression.penalties(config, masses)
         self._noise = regression.noise(masses, self._penalties, weights.sum())
         gram = regression.gram_matrix(self.training, head, head)
         progress.report("Solving")
@@ -117,20 +118,22 @@ class _Solver:
         )
 
 
-def _basket_weights(corpus: Corpus, settings: Settings) -> Floats:
+def _basket_weights(corpus: Corpus, config: WeightedConfig) -> Floats:
     sizes = corpus.baskets.sizes
-    weights: Floats = np.float_power(sizes, -settings.size_discount)
+    weights: Floats = np.float_power(sizes, -config.size_discount)
     weights *= sizes.sum() / (weights * sizes).sum()  # so that the penalty keeps its meaning
     # Tail items are not fitted against each other, so those of one basket would each take the
     # credit for it. The exact solution counts such a basket for about this much less.
     masses = row_sums(corpus.holders, weights)
-    leverage = (np.arange(len(masses)) >= corpus.head) / (masses + settings.penalties(masses))
+    leverage = (np.arange(len(masses)) >= corpus.head) / (
+        masses + regression.penalties(config, masses)
+    )
     weights /= 1 + weights * row_sums(corpus.baskets, leverage)
     return weights
 
 
 def _table(
-    corpus: Corpus, settings: Settings, antecedents: Sets, counts: Int64s, blocks: list[Block]
+    corpus: Corpus, config: WeightedConfig, antecedents: Sets, counts: Int64s, blocks: list[Block]
 ) -> RuleTable:
     def joined(field: str, dtype: type) -> Any:
         return np.concatenate([np.empty(0, dtype), *(getattr(block, field) for block in blocks)])
@@ -138,7 +141,7 @@ def _table(
     return RuleTable(
         basket_count=corpus.basket_count,
         item_counts=corpus.item_counts,
-        popularity=settings.popularity,
+        popularity=config.popularity,
         antecedents=antecedents,
         antecedent_counts=counts,
         starts=offsets_of(joined("sizes", np.int64)),
