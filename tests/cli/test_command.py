@@ -1,5 +1,5 @@
 import os
-import pty
+import shlex
 import signal
 import subprocess
 import sys
@@ -9,6 +9,7 @@ import pytest
 import basketry as bk
 
 COMMAND = [sys.executable, "-m", "basketry"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files, shells or signals")
 
 
 def test_the_table_says_what_it_leaves_out(command, shop_file):
@@ -58,6 +59,7 @@ def test_a_missing_file(command):
     assert "absent.csv" in done.err
 
 
+@posix_only
 def test_inputs_are_never_overwritten(command, shop_file, tmp_path):
     before = shop_file.read_bytes()
     (tmp_path / "link.csv").symlink_to(shop_file)
@@ -67,8 +69,54 @@ def test_inputs_are_never_overwritten(command, shop_file, tmp_path):
     assert shop_file.read_bytes() == before
 
 
+def in_shell(line, folder):
+    """Run a shell line, in which `rules` mines and `basketry` is the command."""
+    (folder / "in.csv").write_text("order,item\n1,tea\n1,jam\n2,tea\n", "utf-8")
+    script = f"""
+        basketry() {{ {shlex.join(COMMAND)} "$@"; }}
+        rules() {{ basketry rules --min-count 1 "$@"; }}
+        {line}"""
+    return subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True, encoding="utf-8")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rules - --output in.csv < in.csv", "is an input"),
+        ("HOME=$PWD; rules '~/in.csv' --output '~/in.csv'", "is an input"),
+        ("HOME=$PWD; basketry example '~/in.csv'", "exists already"),
+        ("rules in.csv >&-", "standard output: it is closed"),
+        ("rules in.csv --format csv >&-", "standard output: it is closed"),
+        ("rules in.csv > /dev/full", "standard output: No space"),
+        ("rules in.csv --format jsonl > /dev/full", "standard output: No space"),
+        ("unset PYTHONUNBUFFERED; basketry --version > /dev/full", "standard output: No space"),
+    ],
+)
+def test_bad_redirections_give_one_message(line, message, tmp_path):
+    if "/dev/full" in line and not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    done = in_shell(line, tmp_path)
+    assert (done.returncode, done.stderr.count("error:")) == (2, 1)
+    assert message in done.stderr.splitlines()[-1]
+    assert (tmp_path / "in.csv").read_text("utf-8").startswith("order,item\n1,tea")
+
+
+@posix_only
+def test_a_closed_stream_that_is_not_needed_does_no_harm(tmp_path):
+    done = in_shell("rules in.csv -o out.csv >&- && rules in.csv --format csv 2>&-", tmp_path)
+    assert (done.returncode, done.stdout) == (0, (tmp_path / "out.csv").read_text("utf-8"))
+
+
+@posix_only
+def test_a_link_to_standard_output_appends_where_the_shell_does(tmp_path):
+    (tmp_path / "out.csv").symlink_to("/dev/stdout")
+    done = in_shell("echo first > log; rules in.csv -o out.csv >> log; cat log", tmp_path)
+    assert done.stdout.startswith("first\nantecedent,consequent,")
+
+
 def test_an_empty_result_gives_the_best_support(command, tmp_path):
-    (tmp_path / "abc.dat").write_text("a\nb\nc\n")
+    (tmp_path / "abc.dat").write_text("a\nb\nc\n", "utf-8")
     done = command("itemsets", tmp_path / "abc.dat", "--min-support", 0.9, "--format", "csv")
     assert (done.status, done.out) == (0, "items,count,support\n")
     assert "best support is 1/3" in done.err
@@ -79,9 +127,10 @@ def test_help_and_import_load_nothing_heavy():
         "import sys, basketry.cli.main as main; main.build_parser().format_help();"
         "print({'numpy', 'numba', 'polars', 'rich'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8") == "set()\n"
 
 
+@posix_only
 @pytest.mark.parametrize("output_format", ["csv", "table"])
 def test_a_closed_pipe_ends_quietly(shop_file, output_format):
     flags = ["rules", shop_file, "--min-count", "4", "--format", output_format, "--show", "2000"]
@@ -93,13 +142,14 @@ def test_a_closed_pipe_ends_quietly(shop_file, output_format):
         assert b"Error" not in job.stderr.read()
 
 
+@posix_only
 def test_a_terminal_shows_progress_and_ctrl_c_ends_the_work(tmp_path):
     endless = tmp_path / "endless.dat"  # each basket lacks one item, so every set is closed
     endless.write_text(
-        "".join(" ".join(str(i) for i in range(60) if i != n) + "\n" for n in range(60))
+        "".join(" ".join(str(i) for i in range(60) if i != n) + "\n" for n in range(60)), "utf-8"
     )
     flags = ["itemsets", endless, "--min-count", "1", "--kind", "closed", "--max-results", "9" * 12]
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     with subprocess.Popen(
         [*COMMAND, *flags],
         stderr=terminal,

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ from importlib import import_module
 from basketry import __version__
 from basketry.cli import analysis, inspection, mining, preparing, recommending, reporting
 from basketry.cli.messages import notes_on_stderr, say
+from basketry.cli.output import cannot_print
 from basketry.errors import BasketryError
 
 # Each module adds its commands in `register`, and imports the library only when one runs.
@@ -62,18 +64,29 @@ def _run(options: argparse.Namespace) -> int:
 
 def main() -> None:
     """The entry point of the installed command."""
+    if sys.stderr is None:  # closed, and `print` would send the notes to standard output instead
+        sys.stderr = io.StringIO()
     # Ctrl-C ends the process at once, even inside another library's long call. Importing Polars
     # takes the signal over, so it is claimed a second time after that.
     ignored = signal.getsignal(signal.SIGINT) is signal.SIG_IGN
     on_interrupt = signal.SIG_IGN if ignored else signal.SIG_DFL
     signal.signal(signal.SIGINT, on_interrupt)
-    options = _parse(sys.argv[1:])
-    import_module("polars")
-    signal.signal(signal.SIGINT, on_interrupt)
     try:
+        options = _parse(sys.argv[1:])
+        import_module("polars")
+        signal.signal(signal.SIGINT, on_interrupt)
         status = _run(options)
-        sys.stdout.flush()
+    except SystemExit as stop:  # from argparse, after --help or a mistake
+        status = int(stop.code or 0)
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os._exit(128 + getattr(signal, "SIGPIPE", 0))
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError as error:  # on its way out, Python would try again and print the failure
+            if status == 0 and stream is sys.stdout:
+                say(f"error: {cannot_print(error)}", argparse.Namespace())
+                status = 2
+            os._exit(status)
     gc.freeze()  # or Python spends a tenth of a second seeking cycles on its way out
     sys.exit(status)

@@ -8,7 +8,7 @@ import shlex
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 _OPTION = re.compile(r"`([a-z_]+)=([^`]*)`")
 
@@ -41,8 +41,9 @@ def _quoted(text: str) -> str:
 def say(message: str, options: argparse.Namespace) -> None:
     from basketry.output.display import printable
 
-    for line in as_flags(message, options).split("\n"):
-        print(printable(line), file=sys.stderr)
+    with suppress(OSError):  # there is nowhere left to say that this failed
+        for line in as_flags(message, options).split("\n"):
+            print(printable(line), file=sys.stderr)
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 import argparse
 import os
+import stat
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TextIO
 
 from basketry.cli.messages import as_flags, say
 from basketry.errors import BasketryError
@@ -44,13 +46,19 @@ def add_output(parser: argparse.ArgumentParser, rows: int | None = 20) -> "Flags
 
 
 def refuse_bad_target(output: str, options: argparse.Namespace) -> None:
-    """Before any work, refuse an output path that has no folder or is one of the inputs."""
-    if not Path(output).expanduser().parent.is_dir():
+    """Before any work, refuse an output path that cannot be written or is one of the inputs."""
+    from basketry.output.atomic import check_target, descriptor_on
+
+    target = check_target(output)
+    if not os.path.isdir(os.path.dirname(os.path.expanduser(output).rstrip("/")) or "."):
         raise BasketryError(f"Cannot write {output}: there is no such folder. Create it first.")
-    inputs = [value for name, value in vars(options).items() if name != "output"]
-    for path in inputs if os.path.exists(output) else ():
-        if isinstance(path, str) and os.path.exists(path) and os.path.samefile(path, output):
-            raise BasketryError(f"{output} is an input. Give `output=` another name.")
+    if target is None or stat.S_ISCHR(target.st_mode):  # a terminal may be both read and written
+        return
+    inputs = [v for name, v in vars(options).items() if name != "output" and isinstance(v, str)]
+    files = filter(os.path.exists, map(os.path.expanduser, inputs))
+    is_stdin = "-" in inputs and descriptor_on(target, sys.stdin) is not None
+    if is_stdin or any(os.path.samestat(os.stat(path), target) for path in files):
+        raise BasketryError(f"{output} is an input. Give `output=` another name.")
 
 
 def check_output(options: argparse.Namespace) -> None:
@@ -65,16 +73,35 @@ def check_output(options: argparse.Namespace) -> None:
             raise BasketryError("The extension of `output=` sets the format; leave out `format=`.")
 
 
+@contextmanager
+def standard_output() -> Iterator[TextIO]:
+    """Standard output, flushed after the block so that a failure to write is one message."""
+    try:
+        if sys.stdout is None:
+            raise OSError("it is closed")
+        yield sys.stdout
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise cannot_print(error) from None
+
+
+def cannot_print(error: OSError) -> BasketryError:
+    reason = error.strerror or error
+    return BasketryError(f"Cannot write to standard output: {reason}. Send it somewhere else.")
+
+
 def show(renderable: Any) -> None:
     """Print something that Rich can draw."""
     from rich.console import Console
 
-    width = None if sys.stdout.isatty() else _WIDTH_OFF_A_TERMINAL
-    console = Console(width=width, markup=False, emoji=False, highlight=False)
-    with console.capture() as captured:
-        console.print(renderable)
-    text = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
-    sys.stdout.write(text.encode(console.encoding, "backslashreplace").decode(console.encoding))
+    with standard_output() as out:
+        width = None if out.isatty() else _WIDTH_OFF_A_TERMINAL
+        console = Console(width=width, markup=False, emoji=False, highlight=False)
+        with console.capture() as captured:
+            console.print(renderable)
+        out.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
 
 
 def emit(result: "Result", options: argparse.Namespace) -> None:
@@ -105,7 +132,8 @@ def emit_table(
         shown = table.head(options.show)
         show_view(View(title, shown, len(table) - len(shown), specs=specs or {}), options)
     else:
-        write_text(table, sys.stdout.buffer, options.format)
+        with standard_output() as out:
+            write_text(table, out.buffer, options.format)
 
 
 def say_note(result: "Result", options: argparse.Namespace) -> None:

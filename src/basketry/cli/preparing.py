@@ -17,7 +17,7 @@ def register(commands: Commands) -> None:
 def _example(options: argparse.Namespace) -> None:
     from basketry.example import write_shop
 
-    if os.path.exists(options.output):
+    if os.path.exists(os.path.expanduser(options.output)):
         raise BasketryError(f"{options.output} exists already. Give another name.")
     write_shop(options.output)
     say(f"Wrote a generated year of sales at an imaginary shop to {options.output}.", options)
