@@ -26,7 +26,9 @@ def load(path: str | os.PathLike[str]) -> Any:
     from basketry.core import stored
     from basketry.core.itemsets import Itemsets
     from basketry.core.rules import Rules
+    from basketry.runtime.forking import require_working_polars
 
+    require_working_polars()
     noun, fields = stored.read(path)
     return Rules(**fields) if noun == Rules.noun else Itemsets(**fields)
 

@@ -17,7 +17,7 @@ JSON = {"content-type": "application/json"}
 @pytest.fixture(scope="module")
 def client():
     arguments = [sys.executable, "-m", "basketry", "serve", MODEL, "--port", "0"]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, encoding="utf-8") as server:
         try:
             line = next(line for line in server.stderr if line.startswith("Serving"))
             address = re.search(r"http://127\.0\.0\.1:\d+", line)[0]

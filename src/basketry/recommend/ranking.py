@@ -69,7 +69,8 @@ class Ranker:
 def _index(table: RuleTable) -> ranking.RuleIndex:
     by_popularity = np.argsort(-table.item_counts, kind="stable").astype(np.int32)
     popularity_rank = np.argsort(by_popularity).astype(np.int32)
-    antecedents = table.antecedents
+    # Made anew, because those that joblib hands over are read-only.
+    antecedents = Sets(table.antecedents.offsets, table.antecedents.codes)
     ranks = popularity_rank[antecedents.codes]
     rarest = by_popularity[np.maximum.reduceat(ranks, antecedents.offsets[:-1])]
     triggers = Sets(

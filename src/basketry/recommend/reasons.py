@@ -9,6 +9,7 @@ import numpy as np
 from basketry.core import measures
 from basketry.core.record import Record
 from basketry.kernels.support.arrays import Records, entries_of
+from basketry.output.display import encodable
 from basketry.recommend.ranking import Ranker
 
 _FIELDS = ("item", "score", "popular", "because")
@@ -130,7 +131,7 @@ class Recommendation(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in dict(self).items())
-        return f"Recommendation({fields})"
+        return encodable(f"Recommendation({fields})")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, or one sent to another process, takes its reasons along but not the model."""

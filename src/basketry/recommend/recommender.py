@@ -14,16 +14,18 @@ from basketry.core.baskets import Baskets
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, thread_count, whole_number
-from basketry.core.vocabulary import Vocabulary, as_list
+from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Bools, Records
 from basketry.output.atomic import atomic_write
 from basketry.output.display import counted
 from basketry.recommend import archive
+from basketry.recommend.inputs import item_list
 from basketry.recommend.methods import METHODS
 from basketry.recommend.options import checked
 from basketry.recommend.ranking import Ranker
 from basketry.recommend.reasons import Reasons, Recommendation
+from basketry.runtime.forking import require_working_polars
 
 _UNKNOWN_ITEMS_NAMED = 5
 
@@ -111,6 +113,7 @@ class Recommender:
 
     def fit(self, baskets: Any) -> Self:
         """Learn from anything that `basketry.read` takes or, for "confidence", from `Rules`."""
+        require_working_polars()
         source = baskets if isinstance(baskets, Rules) else _read(baskets)
         if len(source.vocabulary) == 0:
             raise BasketryError("There are no items to learn from. Give baskets that hold some.")
@@ -142,7 +145,7 @@ class Recommender:
         rules for each, or with None all that fired. Unknown items are skipped with a warning.
         """
         model = self._model
-        codes = model.encode(basket)
+        codes = model.encode(basket, "basket")
         places = model.ranker.rank_one(codes, _whole_number(k, "k"), model.allowed(allow, deny))
         most = sys.maxsize if reasons is None else _whole_number(reasons, "reasons", least=0)
         labels = model.vocabulary.labels
@@ -172,11 +175,13 @@ class Recommender:
 
     def to_bytes(self) -> bytes:
         """The contents of the file that `save` writes."""
+        require_working_polars()
         return archive.pack(self._model)
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str = "The data") -> Self:
         """The reverse of `to_bytes`. An error refers to the data by `name`."""
+        require_working_polars()
         contents = archive.unpack(data, name)
         model = cls(contents.method)
         model._fitted = _FittedModel(**vars(contents))
@@ -197,9 +202,15 @@ class _FittedModel(archive.Contents):
     def ranker(self) -> Ranker:
         return Ranker(self.table)
 
-    def encode(self, items: Any) -> list[int]:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the ranker behind: joblib would hand over its working arrays read-only."""
+        return type(self), (self.method, self.settings, self.vocabulary, self.table)
+
+    def encode(self, items: Any, option: str) -> list[int]:
         """The codes of the known items."""
-        items = items if type(items) is list else as_list(items)
+        # A list that is shorter than a one-hot row needs no closer look.
+        if type(items) is not list or len(items) >= len(self.table.item_counts):
+            items = item_list(items, self.vocabulary, option)
         codes: list[Any] = list(map(self.vocabulary.find, items))
         if None in codes:
             _warn_of([item for item, code in zip(items, codes, strict=True) if code is None])
@@ -222,9 +233,9 @@ class _FittedModel(archive.Contents):
         if allow is None and deny is None:
             return self.ranker.every_item
         allowed = np.full(len(self.vocabulary), allow is None)
-        for items, verdict in ((allow, True), (deny, False)):
+        for items, option in ((allow, "allow"), (deny, "deny")):
             if items is not None:
-                allowed[self.encode(items)] = verdict
+                allowed[self.encode(items, option)] = option == "allow"
         return allowed
 
 

@@ -104,7 +104,7 @@ def _answer(model: Recommender, question: Question) -> dict[str, Any]:
 
     def known(items: list[str | int] | None) -> list[str | int] | None:
         unknown.extend(item for item in items or () if find(item) is None)
-        return items and [item for item in items if find(item) is not None]
+        return items and [item for item in dict.fromkeys(items) if find(item) is not None]
 
     basket, allow, deny = known(question.items), known(question.allow), known(question.deny)
     found = model.recommend(basket, question.k, allow=allow, deny=deny, reasons=question.reasons)
