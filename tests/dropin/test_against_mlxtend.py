@@ -192,6 +192,7 @@ BAD_RULES = {
     "not sets": {"df": ITEMSETS.assign(itemsets=1)},
     "sets as text": {"df": ITEMSETS.assign(itemsets="frozenset({'a'})")},
     "metric": {"metric": "cosine"},
+    "metric by position": {"num_itemsets": "lift", "min_threshold": 1},
     "return_metrics": {"return_metrics": ["cosine"], "min_threshold": 0},
     "threshold": {"min_threshold": "high"},
     "no df_orig": {"null_values": True, "num_itemsets": 9},

@@ -59,6 +59,11 @@ def association_rules(
     threshold = _as_float(min_threshold)
     if support_only:
         return _with_support_only(table, threshold, names)
+    if isinstance(num_itemsets, str):
+        raise WrongTypeError(
+            "The second argument is `num_itemsets`, a number. Give the metric by name: "
+            f"`metric={num_itemsets!r}`."
+        )
     require_choice("metric", metric, METRICS)
     if unknown := [name for name in names if name not in METRICS]:
         raise NotFoundError(f"`return_metrics=` takes {', '.join(METRICS)}; got {unknown[0]!r}.")
