@@ -260,3 +260,11 @@ def test_a_million_rules_make_a_small_page_that_says_it_is_partial(visit, tmp_pa
     assert "leading rules" in page.inner_text("#download")
     name, text = download(page)
     assert name == f"leading-{len(text.splitlines()) - 1}-of-{len(rules)}-rules.csv"
+
+
+def test_columns_show_as_their_specs_say(visit, tmp_path):
+    rules = bk.mine_rules([["a", "b"], ["c"]] * 2000, min_count=1).with_measures("fisher_p")
+    write_report(rules.with_columns(store=[17850] * 2, my_share=[0.5] * 2), tmp_path / "r.html")
+    page = visit(tmp_path / "r.html")
+    cells = [column(page, name)[0] for name in ("Baskets", "Fisher's p", "Store", "My share")]
+    assert cells == ["2,000", "< 0.001", "17850", "0.5"]

@@ -30,6 +30,15 @@ def test_the_scatter_has_a_dot_for_each_rule_shaded_by_lift(rules):
     assert f"5 of {len(rules):,} rules" in plot(rules, "scatter", top=5).layout.title.subtitle.text
 
 
+def test_a_figure_has_no_button_that_uploads_it(rules, visit, tmp_path):
+    plot(rules, "scatter").update_layout(title_text="Ours").write_html(tmp_path / "figure.html")
+    buttons = visit(tmp_path / "figure.html").locator(".modebar-btn")
+    buttons.first.wait_for(state="attached")
+    titles = buttons.evaluate_all("all => all.map(button => button.dataset.title)")
+    assert titles[:2] == ["Download plot as a PNG", "Zoom"]
+    assert not [title for title in titles if "share" in title.lower() or "cloud" in title.lower()]
+
+
 def test_the_matrix_puts_each_lift_under_its_pair(rules):
     figure = plot(rules, "matrix")
     names = figure.layout.yaxis.ticktext

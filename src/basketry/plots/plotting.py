@@ -56,6 +56,8 @@ def _titled(chart: Chart, title: str) -> Any:
     margin = {side: pixels + _PADDING for side, pixels in layout["margin"].items()}
     alone = {
         "template": "none",
+        # In the layout, and not in a config, this goes wherever the figure is shown or saved.
+        "modebar": {"remove": ["sendChartToCloud"]},
         "width": WIDE + 2 * _PADDING,
         "height": layout["height"] + _TITLE_HEIGHT + 2 * _PADDING,
         "margin": margin | {"t": margin["t"] + _TITLE_HEIGHT},
