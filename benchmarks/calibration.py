@@ -146,7 +146,7 @@ def time_split(folder):
         time="InvoiceDate",
     )
     sales = sales.take(np.flatnonzero(sales.sets.sizes))
-    order = np.argsort(sales.times[sales.sets.offsets[:-1]], kind="stable")
+    order = np.argsort(sales.lines["time"][sales.sets.offsets[:-1]], kind="stable")
     earlier, later = map(sales.take, np.array_split(order, 2))
     contenders = {
         "`discover`": discover(earlier),

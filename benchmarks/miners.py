@@ -45,7 +45,7 @@ def basketry(job, lists, method):
         sizes = sum(table[side].list.len().cast(int).sum() for side in sides)
         return len(table), table["count"].sum(), sizes
 
-    return lambda: mine(source, min_count=job.min_count, **options).to_polars(), figures
+    return lambda: mine(source, min_count=job.min_count, **options).to_polars(sort=False), figures
 
 
 def pyfim(job, lists, method):

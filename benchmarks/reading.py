@@ -30,7 +30,7 @@ def compare(name, path, basket, item):
         for key, items in lists.items()
         if (names := {clean_text(str(each)) for each in items if pd.notna(each)})
     }
-    if dict(zip(baskets.keys[basket], map(set, baskets), strict=True)) != expected:
+    if dict(zip(baskets.context.keys[basket], map(set, baskets), strict=True)) != expected:
         raise SystemExit(f"{name}: basketry and pandas disagree")
     return {
         "File": name,

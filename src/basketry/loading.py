@@ -29,8 +29,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     from basketry.runtime.forking import require_working_polars
 
     require_working_polars()
-    noun, fields = stored.read(path)
-    return Rules(**fields) if noun == Rules.noun else Itemsets(**fields)
+    return stored.read(_read(path), str(path), {kind.noun: kind for kind in (Rules, Itemsets)})
 
 
 def load_model(path: str | os.PathLike[str]) -> "Recommender":

@@ -97,7 +97,7 @@ def test_a_shared_label_is_refused_only_when_it_would_mislead():
 def test_blocks_of_work_join_up(monkeypatch):
     frames = [FORMS[form](one_hot(0, 50, 7)) for form in ("bool", "row-major", "int")]
     expected = association_rules(apriori(frames[0], 0.1))
-    monkeypatch.setattr("basketry.mlxtend.cells._CELLS_PER_TASK", 20)
+    monkeypatch.setattr("basketry.reading.sources.flags._CELLS_PER_TASK", 20)
     monkeypatch.setattr("basketry.mlxtend.rules._RULES_PER_TASK", 7)
     monkeypatch.setattr("basketry.kernels.support.frozensets._SETS_PER_CALL", 5)
     for frame in frames:

@@ -114,7 +114,7 @@ def test_dat_files(saved, baskets_of):
 def test_a_workbook_column_of_numbers_and_text(saved):
     rows = [["Invoice", "Item"], *([5000, 71053] for _ in range(1500)), ["C5001", "85123A"]]
     baskets = bk.read(saved(rows))
-    assert baskets.keys["Invoice"].to_list() == ["5000", "C5001"]
+    assert baskets.context.keys["Invoice"].to_list() == ["5000", "C5001"]
     assert baskets.items == ["71053", "85123A"]
 
 

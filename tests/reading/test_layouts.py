@@ -68,7 +68,7 @@ def test_an_unknown_column_lists_those_there_are(saved):
 def test_a_key_of_several_columns(saved):
     baskets = bk.read(saved("a,b,item\n1,11,x\n11,1,y\n1,11,z\n1,,w\n"), basket=["a", "b"])
     assert list(baskets) == [["x", "z"], ["y"]]
-    assert baskets.keys.rows() == [("1", "11"), ("11", "1")]
+    assert baskets.context.keys.rows() == [("1", "11"), ("11", "1")]
     assert baskets.origin.left_out == {"with no basket": 1}
 
 

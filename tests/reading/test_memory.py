@@ -72,7 +72,7 @@ def test_each_form_gives_the_same_baskets(source, baskets_of):
 )
 def test_long_tables(source):
     baskets = bk.read(source)
-    assert dict(zip(baskets.keys["order_id"], baskets, strict=True)) == {
+    assert dict(zip(baskets.context.keys["order_id"], baskets, strict=True)) == {
         7: ["a", "b"],
         9: ["b", "c"],
         8: ["b"],

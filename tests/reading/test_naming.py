@@ -58,8 +58,8 @@ def test_groups_are_counted_again(notes):
 def test_grouping_equals_reading_the_group_column():
     grouped, direct = bk.read(shop(), group_items=shop()), bk.read(shop(), item="Category")
     assert list(grouped) == list(direct)
-    assert grouped.spend == pytest.approx(direct.spend)
-    assert (grouped.times == direct.times).all()
+    assert grouped.lines["amount"] == pytest.approx(direct.lines["amount"])
+    assert (grouped.lines["time"] == direct.lines["time"]).all()
     assert (grouped.customers == direct.customers).all()
 
 

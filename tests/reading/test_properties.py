@@ -65,12 +65,12 @@ def test_long_files_against_netting_by_hand(seed):
     bought = [pair for pair in net if net[pair] > 0]
     file = written([("Order", "Item", "Quantity", "Price"), *lines], chance)
     baskets = bk.read(file, where="price > 2", exclude="NA")
-    orders = baskets.keys["Order"].to_list()
+    orders = baskets.context.keys["Order"].to_list()
     pairs = [
         (order, name) for order, basket in zip(orders, baskets, strict=True) for name in basket
     ]
     assert sorted(orders) == sorted({order for order, _ in bought})
-    assert dict(zip(pairs, baskets.spend, strict=True)) == {
+    assert dict(zip(pairs, baskets.lines["amount"], strict=True)) == {
         p: spend[p] for p in bought if p[1] != "NA"
     }
     assert baskets.items == sorted({name for _, name in pairs})

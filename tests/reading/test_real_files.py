@@ -35,8 +35,8 @@ def test_files_from_tutorials(name, options, size, pair, data):
 def test_semicolons_and_decimal_commas(data):
     baskets = bk.read(data / "wild/Assignment-1_Data_head.csv")
     assert (len(baskets), len(baskets.items)) == (3, 19)
-    assert baskets.spend[0] == pytest.approx(6 * 2.55)
-    assert baskets.times[0].item() == datetime(2010, 12, 1, 8, 26)
+    assert baskets.lines["amount"][0] == pytest.approx(6 * 2.55)
+    assert baskets.lines["time"][0].item() == datetime(2010, 12, 1, 8, 26)
 
 
 @pytest.mark.parametrize("name", ["online_retail.csv.gz", "online_retail.xlsx"])
@@ -45,7 +45,10 @@ def test_france(name, data):
     assert (len(baskets), len(baskets.items), (baskets.sets.sizes == 0).sum()) == (392, 1562, 5)
     assert baskets.origin.lines == 541_909
     assert (
-        baskets.origin.kept == len(baskets.sets.codes) == len(baskets.spend) == len(baskets.times)
+        baskets.origin.kept
+        == len(baskets.sets.codes)
+        == len(baskets.lines["amount"])
+        == len(baskets.lines["time"])
     )
 
 
@@ -58,7 +61,7 @@ def test_films_with_one_title_stay_two(data):
     ratings, films = data / "movielens/ratings.csv", data / "movielens/movies.csv"
     baskets = bk.read(ratings, basket="userId", item="movieId", labels=films)
     assert len([title for title in baskets.items if title.startswith("Emma (1996)")]) == 2
-    assert baskets.times[0].item() == datetime(2000, 7, 30, 18, 45, 3)
+    assert baskets.lines["time"][0].item() == datetime(2000, 7, 30, 18, 45, 3)
     liked = bk.read(ratings, basket="userId", where="rating >= 4")
     numbered = bk.read(data / "baskets/movielens-liked.dat")
     assert sorted(liked.item_counts) == sorted(numbered.item_counts)

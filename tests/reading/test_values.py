@@ -32,9 +32,9 @@ def table(saved, column, cells, separator=","):
 def test_only_a_positive_net_is_a_purchase(saved):
     baskets = bk.read(saved(SALES), exclude="POST")
     assert list(baskets) == [["tea"], [], ["jam"]]
-    assert baskets.keys["Invoice"].to_list() == ["1", "4", "6"]
-    np.testing.assert_equal(baskets.spend, [5, np.nan])
-    assert baskets.times.tolist() == [datetime(2024, 1, 1), None]
+    assert baskets.context.keys["Invoice"].to_list() == ["1", "4", "6"]
+    np.testing.assert_equal(baskets.lines["amount"], [5, np.nan])
+    assert baskets.lines["time"].tolist() == [datetime(2024, 1, 1), None]
     assert baskets.customers[0] == baskets.customers[2] != baskets.customers[1] == -1
     assert baskets.summary().lines == {
         "kept": 2,
@@ -67,14 +67,16 @@ def test_rounding_makes_no_purchase(saved):
     ],
 )
 def test_numbers_as_people_write_them(cells, separator, numbers, saved):
-    np.testing.assert_equal(bk.read(table(saved, "price", cells, separator)).spend, numbers)
+    np.testing.assert_equal(
+        bk.read(table(saved, "price", cells, separator)).lines["amount"], numbers
+    )
 
 
 def test_a_number_that_reads_two_ways(saved):
     path = table(saved, "price", ["1.200", "3"], ";")
     with pytest.raises(bk.BasketryError, match=r"'1.200' .* two ways. Give `decimal="):
         bk.read(path, price="price")
-    assert bk.read(path, decimal=",").spend.tolist() == [1200, 3]
+    assert bk.read(path, decimal=",").lines["amount"].tolist() == [1200, 3]
 
 
 @pytest.mark.parametrize("cells", [["1", "two"], ["1 kg", "500 g"], ["1", "inf"]])
@@ -94,7 +96,7 @@ def test_a_quantity_must_be_a_number(cells, saved):
 )  # fmt: skip
 def test_times_as_people_write_them(written, saved):
     path = table(saved, "date", [written, ""])
-    assert bk.read(path, time="date").times.tolist() == [datetime(2024, 1, 31, 15), None]
+    assert bk.read(path, time="date").lines["time"].tolist() == [datetime(2024, 1, 31, 15), None]
     assert bk.read(path, where="date = '2024-01-31'").items == ["0"]
     assert bk.read(path, where="date between '2024-01-31 14:59' and '1 Feb 2024'").items == ["0"]
 
@@ -105,7 +107,7 @@ def test_times_as_people_write_them(written, saved):
 def test_a_doubtful_column_stops_only_those_who_ask_for_it(role, cells, saved, notes):
     path = table(saved, role, cells)
     baskets = bk.read(path)
-    assert baskets.times is baskets.spend is None
+    assert not {"time", "amount"} & set(baskets.lines)
     assert f"Read no {role}s" in notes.text
     with pytest.raises(bk.BasketryError, match=cells[0]):
         bk.read(path, **{role: role})

@@ -147,7 +147,7 @@ def test_recommendations_for_long_and_array_frames(spark, shop):
     lines = shop.head(300)
     baskets = bk.read(lines)
     local = model.recommend_many(baskets, 3, deny="Milk")
-    local = local.with_columns(basket=baskets.keys["Invoice"].gather(local["basket"]))
+    local = local.with_columns(basket=baskets.context.keys["Invoice"].gather(local["basket"]))
     found = bs.recommend_many(model, on(spark, lines), 3, item="Item", deny="Milk")
     assert found.columns == ["Invoice", *local.columns[1:]]
     assert sorted(map(tuple, found.collect())) == sorted(local.rows())

@@ -5,17 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from basketry.analysis import corrections
 from basketry.analysis.evidence import Evidence
 from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
+from basketry.core.matching import joint_items
 from basketry.core.measures import Counts
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
-from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError, require_choice
 from basketry.kernels.support.arrays import Floats
 from basketry.output.display import counted
@@ -86,24 +85,18 @@ def aligned(rules: Rules, baskets: Baskets) -> tuple[Baskets, Sets, Sets]:
     """The baskets, the antecedents and the consequents, in the same codes."""
     if require_rules(rules).vocabulary is baskets.vocabulary:
         return baskets, rules.antecedents, rules.consequents
-    # One more item, which is in no basket, stands for each that the baskets lack.
-    codes, absent = rules.vocabulary.codes_in(baskets.vocabulary), len(baskets.vocabulary)
-    codes[codes < 0] = absent
-    left, right = (Sets(side.offsets, codes[side.codes]) for side in rules.sets.values())
-    return (
-        replace(baskets, vocabulary=Vocabulary(pl.int_range(absent + 1, eager=True))),
-        left,
-        right,
-    )
+    ours, theirs = joint_items(baskets.vocabulary, rules.vocabulary)
+    left, right = (Sets(side.offsets, theirs.codes[side.codes]) for side in rules.sets.values())
+    return baskets.recoded(ours), left, right
 
 
 def revenue_per_basket(consequents: Sets, baskets: Baskets) -> Floats:
     """What a basket with each consequent spends on it, on average. NaN where no price is known."""
-    assert baskets.spend is not None
-    priced = np.isfinite(baskets.spend)
+    amounts = baskets.lines["amount"]
+    priced = np.isfinite(amounts)
     codes, items = baskets.sets.codes[priced], len(baskets.vocabulary)
     with np.errstate(invalid="ignore"):
-        by_item = np.bincount(codes, baskets.spend[priced], items) / np.bincount(codes, None, items)
+        by_item = np.bincount(codes, amounts[priced], items) / np.bincount(codes, None, items)
     totals = np.bincount(consequents.owners, by_item[consequents.codes], len(consequents))
     return totals.astype(np.float64)
 
@@ -113,7 +106,7 @@ def measures(
 ) -> dict[str, Floats]:
     """The adjusted measures, as columns. A narrow view keeps the first, so rankings lead."""
     columns = {"adjusted_lift": evidence.adjusted_lift, "excess": evidence.excess}
-    if baskets.spend is not None:
+    if "amount" in baskets.lines:
         columns["money"] = evidence.excess * revenue_per_basket(consequents, baskets)
     low, high = evidence.interval
     return columns | {"p_value": p_values, "adjusted_lift_low": low, "adjusted_lift_high": high}

@@ -11,7 +11,6 @@ from basketry.analysis.evidence import LEAST_EFFECT, Evidence
 from basketry.analysis.search import matrix_rows
 from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
-from basketry.core.recounting import count_in
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
@@ -84,7 +83,7 @@ def _testable_pairs(baskets: Baskets, allowed: tuple[Bools, Bools]) -> Int64s:
 
 def _unadjusted(pairs: Int64s, baskets: Baskets) -> Evidence:
     """The evidence that counts alone give, with no test."""
-    both = count_in(baskets, matrix_rows(pairs).rows).astype(np.float64)
+    both = baskets.count(matrix_rows(pairs).rows).astype(np.float64)
     left, right = baskets.item_counts[pairs].T.astype(np.float64)
     ones = np.ones(len(pairs))
     return Evidence(both, left, right, left * right / len(baskets), ones, ones)

@@ -1,18 +1,15 @@
 """Keep the rules that cross from one category of products to another."""
 
-import logging
 from typing import Any
 
 import numpy as np
 
 from basketry.analysis.adjusting import require_rules
-from basketry.core.recoding import look_up
+from basketry.core.matching import look_up
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
-from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Bools, Int64s
-from basketry.output.display import counted, join_items
 from basketry.reading.naming import read_mapping
 
 
@@ -30,19 +27,8 @@ def cross_category(rules: Rules, categories: Any, *, category_column: Any = None
 
 def category_numbers(vocabulary: Vocabulary, categories: Any, column: Any) -> Int64s:
     """A number for each item's category. An item without one gets a number of its own."""
-    found = look_up(
-        vocabulary, read_mapping(categories, "cross_category", vocabulary, None, column)
-    )
-    missing = [text for text, each in zip(vocabulary.texts, found, strict=True) if each is None]
-    if missing and len(missing) == len(found):
-        raise BasketryError(
-            f"The categories name no item. Items are such as {join_items(missing[:3])}."
-        )
-    if missing:
-        logging.getLogger("basketry").warning(
-            f"There is no category for {counted(len(missing), 'item')}, such as {missing[0]}. "
-            "Each counts as a category of its own."
-        )
+    mapping, _ = read_mapping(categories, "cross_category", vocabulary, None, column)
+    found, _ = look_up(vocabulary, mapping, "cross_category", "category")
     numbers: dict[Any, int] = {}
     return np.array(
         [

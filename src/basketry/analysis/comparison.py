@@ -11,16 +11,16 @@ from basketry.analysis.adjusting import require_rules
 from basketry.analysis.search import RuleSearch
 from basketry.analysis.sizes import measure_sizes
 from basketry.analysis.strata import Strata
+from basketry.core.basket_columns import BasketColumns
 from basketry.core.baskets import Baskets
 from basketry.core.list_columns import code_column, sets_from_column
-from basketry.core.measures import Counts
-from basketry.core.recounting import count_in
+from basketry.core.matching import joint_items, match_items
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Floats, Int32s
+from basketry.kernels.support.arrays import Floats
 from basketry.reading.reader import read
 
 _SIDES = ("first", "second")
@@ -47,14 +47,16 @@ def compare(
     for name, side in zip(_SIDES, sides, strict=True):
         if len(side) == 0:
             raise BasketryError(f"The {name} set has no baskets, so there is nothing to compare.")
-    vocabulary, recodings = _shared_vocabulary([side.vocabulary for side in sides])
-    sides = [_recoded(*each, vocabulary) for each in zip(sides, recodings, strict=True)]
+    recodings = joint_items(sides[0].vocabulary, sides[1].vocabulary)
+    sides = [side.recoded(recoding) for side, recoding in zip(sides, recodings, strict=True)]
     pooled = _pooled(*sides)
-    candidates = _leading_rules(pooled, sides) if rules is None else _chosen(rules, vocabulary)
+    candidates = (
+        _leading_rules(pooled, sides) if rules is None else _chosen(rules, pooled.vocabulary)
+    )
 
     antecedents, consequents = _sides_of(candidates)
     question = len(sides[0]), antecedents, consequents
-    p_values, first_is_higher = _test(replace(pooled, customers=None), *question)
+    p_values, first_is_higher = _test(Baskets(pooled.sets, pooled.vocabulary), *question)
     tests = np.tile(candidates["tests"].to_numpy(), len(_MEASURES)) * len(_MEASURES)
     p_values = corrections.benjamini_hochberg(p_values, tests)
     if pooled.customers is not None:  # a difference must be more than a few customers' habit
@@ -72,26 +74,6 @@ def compare(
     return _table(differences, sides)
 
 
-def _shared_vocabulary(parts: list[Vocabulary]) -> tuple[Vocabulary, list[Int32s]]:
-    """The items of both vocabularies, and each one's codes among them."""
-    first, second = parts
-    codes = second.codes_in(first)
-    added = np.flatnonzero(codes < 0)
-    codes[added] = len(first) + np.arange(len(added))
-    names = pl.concat(
-        [first.names.to_frame("name"), second.names.gather(added).to_frame("name")],
-        how="vertical_relaxed",
-    )["name"]
-    order = names.arg_sort().to_numpy()
-    final = np.argsort(order).astype(np.int32)
-    return Vocabulary(names.gather(order)), [final[: len(first)], final[codes]]
-
-
-def _recoded(baskets: Baskets, codes: Int32s, vocabulary: Vocabulary) -> Baskets:
-    sets = Sets(baskets.sets.offsets, codes[baskets.sets.codes])
-    return Baskets(sets, vocabulary, baskets.customers)
-
-
 def _pooled(first: Baskets, second: Baskets) -> Baskets:
     """The first baskets and then the second. A customer of both counts as two."""
     pooled = Baskets(Sets.concatenate([first.sets, second.sets]), first.vocabulary)
@@ -101,7 +83,8 @@ def _pooled(first: Baskets, second: Baskets) -> Baskets:
         np.full(len(side), -1, np.int32) if side.customers is None else side.customers
         for side in (first, second)
     )
-    return replace(pooled, customers=np.append(one, np.where(other < 0, -1, other + one.max() + 1)))
+    numbers = pl.Series(np.append(one, np.where(other < 0, -1, other + one.max() + 1)))
+    return replace(pooled, context=BasketColumns(customer=numbers.replace(-1, None)))
 
 
 def _candidates(antecedents: Sets, consequents: Sets, **columns: Any) -> pl.DataFrame:
@@ -114,7 +97,7 @@ def _sides_of(candidates: pl.DataFrame) -> tuple[Sets, Sets]:
 
 
 def _chosen(rules: Rules, vocabulary: Vocabulary) -> pl.DataFrame:
-    codes = require_rules(rules).vocabulary.codes_in(vocabulary)
+    codes = match_items(require_rules(rules).vocabulary, vocabulary).codes
     # A rule with an item that neither set has cannot differ between them.
     known = np.flatnonzero(sum(side.count_marked(codes < 0) for side in rules.sets.values()) == 0)
     left, right = (
@@ -134,7 +117,7 @@ def _leading_rules(pooled: Baskets, sides: list[Baskets]) -> pl.DataFrame:
     for side in sides:
         space = corrections.SearchSpace(side)
         left, right = _leaders(side, corrections.DEFAULT_ALPHA, space)
-        tests = space.tests(left, right, count_in(side, left.rows).astype(np.float64))
+        tests = space.tests(left, right, side.count(left.rows).astype(np.float64))
         found.append((left, right, tests * len(sides) / (1 - _POOLED_SHARE)))
     candidates = pl.concat(
         _candidates(left, right, tests=tests, place=code_column(left.union(right)))
@@ -168,7 +151,7 @@ def _test(
         pooled.sets.offsets + np.arange(len(pooled) + 1),
         np.insert(pooled.sets.codes, pooled.sets.offsets[1:], names),
     )
-    marked = Baskets(sets, Vocabulary(pl.Series(np.arange(items + 2))), pooled.customers)
+    marked = Baskets(sets, Vocabulary.numbered(items + 2), context=pooled.context)
     # The sides are compared at equal whole sizes, so no consequent moves a basket's stratum.
     strata = Strata(marked, measure_sizes(pooled)._replace(uncounted=np.ones(items + 2, np.bool_)))
     nothing = Sets(np.zeros(len(antecedents) + 1), [])
@@ -184,10 +167,12 @@ def _test(
 
 def _table(differences: pl.DataFrame, sides: list[Baskets]) -> pl.DataFrame:
     differences = differences.sort("p_value", maintain_order=True)
-    uncounted = np.zeros(len(differences), np.int64)
-    counts = Counts(uncounted, uncounted, uncounted, 0)
-    rules = Rules.build(*_sides_of(differences), counts, sides[0].vocabulary)
-    counted = dict(zip(_SIDES, map(rules.recount, sides), strict=True))
+    left, right = _sides_of(differences)
+    counted = {
+        name: Rules.counted_in(side, left, right, ranked=True)
+        for name, side in zip(_SIDES, sides, strict=True)
+    }
+    rules = counted["first"]
     measures = [
         each[measure].alias(f"{name}_{measure}")
         for measure in ("count", "support", "confidence", "lift")

@@ -77,7 +77,7 @@ def allowed_sides(
 def _worth(baskets: Baskets, by: str) -> Floats | None:
     if by != "money":
         return np.ones(len(baskets.vocabulary)) if by == "excess" else None
-    if baskets.spend is None:
+    if "amount" not in baskets.lines:
         raise BasketryError("`by='money'` needs prices. Name their column with `price=`.")
     every_item = Sets.singletons(np.arange(len(baskets.vocabulary)))
     return np.nan_to_num(revenue_per_basket(every_item, baskets))

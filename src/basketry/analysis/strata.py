@@ -17,7 +17,6 @@ from basketry.kernels.statistics.strata import (
     Questions,
     assess_rules,
     fill_bitsets,
-    transpose,
 )
 from basketry.kernels.support.arrays import Floats, Int32s, Int64s, Rows, as_contiguous, offsets_of
 from basketry.runtime.threads import parallel_map, spans
@@ -36,8 +35,7 @@ class Strata:
         keys = sizes.astype(np.uint16) if sizes.max(initial=0) < 2**16 else sizes
         self.order = np.argsort(keys, kind="stable")
         counts = baskets.item_counts
-        self.holders = Sets(offsets_of(counts), np.empty_like(baskets.sets.codes))
-        transpose(baskets.sets.rows, self.order, 0, offsets_of(counts), self.holders.codes)
+        self.holders = baskets.sets.transposed(len(counts), self.order)
 
         common = counts >= _BITSET_SHARE * len(baskets)
         bitset_of = as_contiguous(np.where(common, np.cumsum(common) - 1, -1), np.int32)

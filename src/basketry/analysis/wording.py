@@ -15,8 +15,8 @@ def sentences(rules: Rules | pl.DataFrame) -> list[str]:
     if isinstance(rules, pl.DataFrame) and "differs_in" in rules.columns:
         return [_difference(row) for row in rules.iter_rows(named=True)]
     rules = require_rules(rules)
-    counted_rules = rules.with_columns(antecedent_count=rules["antecedent_count"])
-    return [_rule(dict(rule)) for rule in counted_rules]
+    pairs = zip(rules, rules["antecedent_count"], strict=True)
+    return [_rule(dict(rule, antecedent_count=count)) for rule, count in pairs]
 
 
 def _rule(rule: dict[str, Any]) -> str:

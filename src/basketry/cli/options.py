@@ -46,14 +46,13 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 def add_flag(
     group: "Flags", name: str, placeholder: str, summary: str, repeated: bool = False
 ) -> None:
-    """Add the flag for a library option. The placeholder N stands for a whole number."""
-    group.add_argument(
-        "--" + name.replace("_", "-"),
-        action="append" if repeated else "store",
-        type=int if placeholder == "N" else str,
-        metavar=placeholder,
-        help=summary,
-    )
+    """Add the flag for a library option. The placeholder N is a whole number; none is yes or no."""
+    flag, action = "--" + name.replace("_", "-"), "append" if repeated else "store"
+    if placeholder:
+        kind = int if placeholder == "N" else str
+        group.add_argument(flag, action=action, type=kind, metavar=placeholder, help=summary)
+    else:
+        group.add_argument(flag, action=argparse.BooleanOptionalAction, help=summary)
 
 
 def add_flags(group: "Flags", *names: str) -> None:

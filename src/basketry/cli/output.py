@@ -109,9 +109,7 @@ def emit(result: "Result", options: argparse.Namespace) -> None:
     say_note(result, options)
     if not options.output and options.format == "table":
         show_view(result.view(options.show), options)
-        return
-    result = result if result.ranked else result.sort()
-    if options.output:
+    elif options.output:
         result.write(options.output)
         _say_written(len(result), result.noun, options)
     else:

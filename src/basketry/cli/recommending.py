@@ -111,14 +111,13 @@ def _recommend(options: argparse.Namespace) -> None:
 
 def _recommend_for_file(model: "Recommender", options: argparse.Namespace) -> None:
     from basketry.core.column_specs import RECOMMENDATION_SPECS
-    from basketry.output.display import counted
 
     with showing_progress():
         baskets = read_baskets(options, source=options.batch)
         table = model.recommend_many(baskets, options.k, allow=options.allow, deny=options.deny)
-    if baskets.keys is not None:
-        clashes = {name: f"basket_{name}" for name in baskets.keys.columns if name in table.columns}
-        table = baskets.keys.rename(clashes)[table["basket"]].hstack(table)
+    if (keys := baskets.context.keys) is not None:
+        clashes = {name: f"basket_{name}" for name in keys.columns if name in table.columns}
+        table = keys.rename(clashes)[table["basket"]].hstack(table)
     title = f"Recommendations for {counted(len(baskets), 'basket')}"
     emit_table(table, title, options, RECOMMENDATION_SPECS)
 

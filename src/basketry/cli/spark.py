@@ -15,17 +15,18 @@ from basketry.cli.messages import say, showing_progress
 from basketry.cli.options import given
 from basketry.cli.output import refuse_bad_target
 from basketry.errors import BasketryError
+from basketry.reading.options import DECLARED, Options
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_TO_OPEN = ("layout", "basket", "item", "header", "encoding", "separator")
-_TO_OPEN_AND_MINE = ("quantity", "where", "date_order", "decimal")
+_TO_READ = [name for name, option in DECLARED.items() if option.on_spark]
+_ON_FRAMES = [name for name, option in DECLARED.items() if option.on_spark == "frames"]
 _TO_MINE = (
-    *("exclude", "min_support", "min_count", "min_size", "max_size", "max_results"),
+    *("min_support", "min_count", "min_size", "max_size", "max_results"),
     *("min_confidence", "min_lift", "max_consequent", "antecedent", "consequent", "measures"),
 )
-_HONOURED = {"run", "source", "output", "spark", *_TO_OPEN, *_TO_OPEN_AND_MINE, *_TO_MINE}
+_HONOURED = {"run", "source", "output", "spark", *_TO_READ, *_TO_MINE}
 # What Spark does in any case, and the defaults of the flags that have one.
 _NO_CHANGE = {"kind": ("all",), "algorithm": ("auto", "eclat"), "format": ("table",), "show": (20,)}
 _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)( *, *\d+)?\]|-cluster\[.+\])?|yarn|(spark|k8s)://.+")
@@ -50,12 +51,11 @@ def run_on_spark(options: argparse.Namespace, noun: str) -> None:
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     from basketry import spark as distributed
     from basketry.output.display import counted
-    from basketry.reading.options import Options
     from basketry.spark import files, writing
 
     _check(options)
-    to_open = Options(**given(options, *_TO_OPEN, *_TO_OPEN_AND_MINE))
-    to_mine = given(options, *(name for name in _TO_OPEN_AND_MINE + _TO_MINE if name in options))
+    to_open = Options.among(vars(options))
+    to_mine = given(options, *(name for name in (*_ON_FRAMES, *_TO_MINE) if name in options))
     mine = distributed.mine_rules if noun == "rule" else distributed.mine_itemsets
     with _session(options.spark) as spark, showing_progress():
         df, found = files.open_files(spark, options.source, to_open)

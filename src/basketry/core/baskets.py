@@ -1,63 +1,71 @@
 """Baskets: the input to everything else."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from basketry.core.basket_columns import BasketColumns
+from basketry.core.cells.column import factorize
+from basketry.core.cells.formats import CellFormats
+from basketry.core.conditions.filtering import rows_passing
+from basketry.core.list_columns import beside
+from basketry.core.matching import look_up
 from basketry.core.origin import Origin
-from basketry.core.recoding import Merge, Recoding, look_up
-from basketry.core.sets import Sets
-from basketry.core.vocabulary import Vocabulary
-from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Floats, Int32s, Int64s, Rows
+from basketry.core.recoding import Merge, Recoding
+from basketry.core.sets import Sets, checked_positions
+from basketry.core.summary import Summary
+from basketry.core.vocabulary import Vocabulary, as_list
+from basketry.errors import BasketryError, require_choice
+from basketry.kernels.itemsets.counting import count_sets
+from basketry.kernels.support.arrays import Bools, Int32s, Int64s, Rows
 from basketry.kernels.support.gathering import tally
-from basketry.output.display import View, counted, join_items
-
-if TYPE_CHECKING:
-    from basketry.core.summary import Summary
+from basketry.kernels.support.sorting import sort_rows
+from basketry.output import writers
+from basketry.output.display import View, counted
+from basketry.runtime.forking import require_working_polars
 
 MAX_BASKETS = 2**31 - 1  # kernels count in 32 bits; the same limit holds for items and lines
 _SHOWN = 10
 
 
+def check_limit(count: int, noun: str) -> None:
+    """Refuse more baskets, items or lines than the kernels can count."""
+    if count > MAX_BASKETS:
+        raise BasketryError(
+            f"The input has {count:,} {noun}, and the limit is {MAX_BASKETS:,}. Read a part of it."
+        )
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Baskets:
-    """Sets of items, as `basketry.read` makes them."""
+    """Sets of items, with what is known of each item, basket and line. See `basketry.read`."""
 
     sets: Sets
     vocabulary: Vocabulary
-    #: Per basket: a number for its customer, or -1 where that is unknown.
-    customers: Int32s | None = None
-    #: Per entry of `sets.codes`: price times net quantity, or NaN where that is unknown.
-    spend: Floats | None = None
-    #: Per entry of `sets.codes`: when it was first put in the basket, or NaT.
-    times: NDArray[np.datetime64] | None = None
-    #: Per basket: the values of the `basket` columns, where the source has them.
-    keys: pl.DataFrame | None = None
+    #: Per entry of `sets.codes`, where the source has them: the net "quantity" and "amount", and
+    #: the "time" at which it was first put in the basket. NaN and NaT stand for what is unknown.
+    lines: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    context: BasketColumns = field(default_factory=BasketColumns)
+    #: The lines whose quantities add up to no purchase, such as those of credit notes.
+    returns: "Baskets | None" = None
     #: How they were read.
     origin: Origin | None = None
 
     @staticmethod
     def from_lines(
-        lines: Rows,
-        recoding: Recoding,
-        spend: Floats | None = None,
-        times: NDArray[np.datetime64] | None = None,
+        rows: Rows, recoding: Recoding, lines: Mapping[str, NDArray[Any]], **fields: Any
     ) -> "Baskets":
-        """Baskets from rows that may repeat an item, with `spend` and `times` given per line."""
-        merge = Merge(lines, recoding, tracked=spend is not None or times is not None)
-        return Baskets(
-            merge.sets,
-            recoding.vocabulary,
-            spend=None if spend is None else merge.total(spend),
-            times=None if times is None else merge.earliest(times),
-        )
+        """Baskets from rows that may repeat an item. `lines` has values for each of their codes."""
+        merge = Merge(rows, recoding, tracked=bool(lines))
+        merged = {name: merge.combine(values) for name, values in lines.items()}
+        return Baskets(merge.sets, recoding.vocabulary, merged, **fields)
 
     def __len__(self) -> int:
         return len(self.sets)
@@ -69,15 +77,7 @@ class Baskets:
         return f"<Baskets: {len(self):,} baskets, {len(self.vocabulary):,} items>"
 
     def _repr_html_(self) -> str:
-        first = self.take(np.arange(min(len(self), _SHOWN)))
-        table = pl.DataFrame({"items": self.vocabulary.decode(first.sets)})
-        if first.keys is not None:
-            table = pl.concat(
-                [first.keys.select(pl.exclude("items").cast(str)), table], how="horizontal"
-            )
-        title = f"{counted(len(self), 'basket')} of {counted(len(self.vocabulary), 'item')}"
-        note = str(self.origin or "").replace("`", "").replace("\n", ". ")
-        return View(title, table, len(self) - len(first), note).to_html()
+        return self.view().to_html()
 
     @property
     def items(self) -> list[Any]:
@@ -89,23 +89,34 @@ class Baskets:
         """The number of baskets that hold each item, by code."""
         return tally(self.sets.codes, len(self.vocabulary))
 
-    def take(self, indices: NDArray[Any]) -> "Baskets":
-        """The baskets at `indices`, with the same vocabulary."""
+    @cached_property
+    def customers(self) -> Int32s | None:
+        """Per basket: a number for its customer, or -1 where that is unknown."""
+        return None if self.context.customer is None else factorize(self.context.customer)[0]
+
+    def count(self, sets: Rows, threads: int | None = None) -> Int64s:
+        """How many baskets hold each of `sets`, whose codes are of this vocabulary."""
+        return count_sets(self.sets.rows, len(self.vocabulary), sets, threads)
+
+    def take(self, indices: ArrayLike) -> "Baskets":
+        """The baskets at `indices`, with the same vocabulary, and the returns that concern them."""
+        require_working_polars()
+        indices = checked_positions(indices, len(self), "basket")
         offsets, entries = self.sets.entries_of(indices)
-        return replace(
-            self,
-            sets=Sets(offsets, self.sets.codes[entries]),
-            customers=None if self.customers is None else self.customers[indices],
-            spend=None if self.spend is None else self.spend[entries],
-            times=None if self.times is None else self.times[entries],
-            keys=None if self.keys is None else self.keys[indices],
-            origin=None,  # its account of lines is that of the whole
+        lines = {name: values[entries] for name, values in self.lines.items()}
+        context = self.context.take(indices)
+        returns = self.returns and self.returns.take(self.returns.context.related_to(context))
+        return Baskets(
+            Sets(offsets, self.sets.codes[entries]), self.vocabulary, lines, context, returns
         )
 
     def recoded(self, recoding: Recoding) -> "Baskets":
         """The same baskets with their items renamed, merged or left out."""
-        merged = Baskets.from_lines(self.sets.rows, recoding, self.spend, self.times)
-        return replace(merged, customers=self.customers, keys=self.keys, origin=self.origin)
+        if recoding.changes_nothing(self.vocabulary):
+            return self
+        returns = self.returns and self.returns.recoded(recoding)
+        fields = {"context": self.context, "returns": returns, "origin": self.origin}
+        return Baskets.from_lines(self.sets.rows, recoding, self.lines, **fields)
 
     def group_items(self, mapping: Mapping[Any, Any]) -> "Baskets":
         """Roll items up to the groups that `mapping` gives for their labels or ids.
@@ -117,20 +128,127 @@ class Baskets:
                 "Give group_items() a dict from item to group. For a file or a table, use "
                 "basketry.read(baskets, group_items=...)."
             )
-        groups = look_up(self.vocabulary, dict(mapping.items()))
-        pairs = list(zip(self.vocabulary.labels, groups, strict=True))
-        if alone := [label for label, group in pairs if group is None]:
-            examples = join_items(alone[:3])
-            if len(alone) == len(pairs):
-                raise BasketryError(f"No item has a group. Name items such as {examples}.")
-            logging.getLogger("basketry").warning(
-                f"Found no group for {counted(len(alone), 'item')}, left ungrouped: {examples}."
+        groups, _ = look_up(self.vocabulary, dict(mapping.items()), "group_items", "group")
+        pairs = zip(self.vocabulary.labels, groups, strict=True)
+        return self.recoded(Recoding.of([own if group is None else group for own, group in pairs]))
+
+    def filter(
+        self,
+        *conditions: str | pl.Expr | Sequence[bool] | Bools,
+        containing: Any = None,
+        lacking: Any = None,
+        per: str = "basket",
+    ) -> "Baskets":
+        """The baskets that meet every condition, with all of `containing` and none of `lacking`.
+
+        A condition is SQL text, a Polars expression or a boolean for each basket. It may name the
+        columns of `to_polars`, and `size`. With `per="customer"`, all a customer's baskets stay
+        if one of them meets the conditions, and together they have and lack those items.
+
+        >>> from basketry import read
+        >>> list(read([["tea", "jam"], ["tea"], ["jam"]]).filter(containing="tea", lacking="jam"))
+        [['tea']]
+        """
+        require_working_polars()
+        require_choice("per", per, ("basket", "customer"))
+        if per == "customer" and self.customers is None:
+            raise BasketryError(
+                "`per='customer'` needs customers. Name their column with `customer=`."
             )
-        grouped = [label if group is None else group for label, group in pairs]
-        return self.recoded(Recoding.of(grouped))
+        sides = {"containing": containing, "lacking": lacking}
+        named = {option: as_list(items) for option, items in sides.items() if items is not None}
+        wanted, unwanted = (self.vocabulary.marks(named.get(each, []), each) for each in sides)
+        column = partial(
+            self.context.column, size=lambda: pl.Series(self.sets.sizes), items=self._item_lists
+        )
+        formats = self.context.source.formats if self.context.source else CellFormats()
+        keep = np.ones(len(self), np.bool_)
+        for condition in conditions:
+            keep &= rows_passing(condition, len(self), column, formats)
+        if per == "customer":
+            keep = self._customers_passing(keep, wanted, unwanted)
+        elif named:
+            keep &= self.sets.count_marked(wanted) == wanted.sum()
+            keep &= self.sets.count_marked(unwanted) == 0
 
-    def summary(self) -> "Summary":
+        kept = self.take(np.flatnonzero(keep))
+        kept = kept.recoded(Recoding.unchanged(self.vocabulary).keeping(kept.item_counts > 0))
+        texts = [each if isinstance(each, str) else "(computed)" for each in conditions]
+        asked = {"filter": texts, **named, "per": per == "customer" and per}
+        lost = len(self.sets.codes) - len(kept.sets.codes), len(self) - len(kept)
+        return replace(kept, origin=self.origin and self.origin.filtered(asked, *lost))
+
+    def _customers_passing(self, passing: Bools, wanted: Bools, unwanted: Bools) -> Bools:
+        """Per basket: whether its customer has a passing one, all `wanted` and no `unwanted`."""
+        assert self.customers is not None
+        customers = self.customers + 1  # the unknown one is 0
+        if unknown := int((customers == 0).sum()):
+            logging.getLogger("basketry").warning(
+                f"Left out {counted(unknown, 'basket')} with no customer."
+            )
+        entries = np.flatnonzero((wanted | unwanted)[self.sets.codes])
+        buyers = customers[np.searchsorted(self.sets.offsets, entries, "right") - 1]
+        buyers, items = np.divmod(
+            np.unique(buyers.astype(np.int64) << 32 | self.sets.codes[entries]), 2**32
+        )
+        total = partial(np.bincount, minlength=len(self) + 1)
+        passes = (total(customers, passing) > 0) & (total(buyers, unwanted[items]) == 0)
+        passes &= total(buyers, wanted[items]) == wanted.sum()
+        kept: Bools = passes[customers] & (customers > 0)
+        return kept
+
+    def _item_lists(self) -> pl.Series:
+        rows = Rows(self.sets.offsets, self.sets.codes.copy())
+        sort_rows(rows, np.arange(len(self.vocabulary), dtype=np.int32))
+        return self.vocabulary.decode(Sets(*rows)).alias("items")
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each basket: its key, customer and time, its other columns, and its `items`."""
+        require_working_polars()
+        return beside(self.context.every_column(), [self._item_lists()])
+
+    def line_table(self) -> pl.DataFrame:
+        """A row for each item in a basket: the basket, the item, its quantity, amount and time."""
+        require_working_polars()
+        which = self.context.identity or [pl.Series("basket", np.arange(len(self)))]
+        owners, vocabulary = self.sets.owners, self.vocabulary
+        items = {"item": vocabulary.names, "item_id": vocabulary.ids}
+        own = [
+            each[self.sets.codes].alias(name) for name, each in items.items() if each is not None
+        ]
+        own += [pl.Series(name, values, nan_to_null=True) for name, values in self.lines.items()]
+        keys = [each[owners] for each in which if each is not self.context.time]
+        return beside(keys, own)
+
+    def item_table(self) -> pl.DataFrame:
+        """A row for each item: its name, id and count, and the `labels` table's other columns."""
+        require_working_polars()
+        vocabulary = self.vocabulary
+        own = {
+            "item": vocabulary.names,
+            "item_id": vocabulary.ids,
+            "count": pl.Series(self.item_counts),
+        }
+        columns = [each.alias(name) for name, each in own.items() if each is not None]
+        details = [] if vocabulary.details is None else vocabulary.details.get_columns()
+        return beside([], columns, details)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write the table of `to_polars` to a .csv, .jsonl, .xlsx or .parquet file."""
+        writers.extension_of(path, len(self))
+        writers.write_table(self.to_polars(), path, self.origin.options if self.origin else {})
+
+    def view(self, rows: int = _SHOWN) -> View:
+        """The first baskets, for a person to read."""
+        title = f"{counted(len(self), 'basket')} of {counted(len(self.vocabulary), 'item')}"
+        if self.customers is not None:
+            title += f", from {counted(int(self.customers.max(initial=-1)) + 1, 'customer')}"
+        first = replace(self, returns=None).take(np.arange(min(len(self), rows)))
+        table = beside(first.context.identity, [first._item_lists()])
+        note = str(self.origin or "").replace("`", "").replace("\n", ". ")
+        return View(title, table, len(self) - len(first), note)
+
+    def summary(self) -> Summary:
         """Sizes, the commonest items, the lines left out, and itemsets at a ladder of supports."""
-        from basketry.core.summary import Summary
-
-        return Summary(self)
+        require_working_polars()
+        return Summary(self.sets, self.vocabulary, self.item_counts, self.origin)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from basketry.core.baskets import Baskets
-from basketry.core.recounting import count_in, translate
+from basketry.core.recounting import in_codes_of
 from basketry.core.result import Result
+from basketry.core.result_rows import ResultRows
 from basketry.core.rule_options import RuleOptions
 from basketry.core.rules import Rules
 from basketry.core.thresholds import (
@@ -31,7 +33,9 @@ class Itemsets(Result):
     baskets: Baskets | None = None
 
     noun = "itemset"
-    _standard_columns = ("items", "count", "support")
+    set_columns = ("items",)
+    count_columns = ("count",)
+    shown_measures = ("support",)
     _best_first = ("count",)
 
     def _computed_columns(self) -> Sequence[str]:
@@ -40,7 +44,12 @@ class Itemsets(Result):
     def _compute(self, name: str) -> NDArray[Any]:
         if name == "size":
             return self.sets["items"].sizes
-        return self.counts["count"] / self.basket_count
+        with np.errstate(invalid="ignore"):
+            return (
+                self.counts["count"]
+                if name == "count"
+                else self.counts["count"] / self.basket_count
+            )
 
     def rules(
         self,
@@ -58,9 +67,9 @@ class Itemsets(Result):
         Sides that are not among the itemsets, as with closed, maximal or filtered ones, are counted
         in the baskets. The options are those of `basketry.mine_rules`.
         """
-        asked = min_confidence, min_lift, max_consequent, antecedent, consequent
-        options = RuleOptions.check(self.vocabulary, self.basket_count, *asked)
-        seen = self if self.counts["count"].all() else self.filter(self.counts["count"] > 0)
+        options = RuleOptions.check(self.vocabulary, self.basket_count, locals())
+        seen = self.unsorted()
+        seen = seen if seen.counts["count"].all() else seen.filter(seen.counts["count"] > 0)
         itemsets = CountedSets(seen.sets["items"].rows, seen.counts["count"])
         limit = result_limit(max_results)
         try:
@@ -74,7 +83,9 @@ class Itemsets(Result):
 
     def recount(self, baskets: Any) -> Self:
         """The same itemsets with their counts in other baskets, such as next month's."""
-        other = translate(baskets, self.vocabulary)
-        counts = {"count": count_in(other, self.sets["items"].rows)}
-        fields: dict[str, Any] = {"counts": counts, "extras": {}, "note": "", "baskets": other}
-        return replace(self, basket_count=len(other), **fields)
+        sets = self.unsorted().sets
+        other, note = in_codes_of(self.vocabulary, baskets, sets.values())
+        rows = ResultRows(sets, {"count": other.count(sets["items"].rows)})
+        return replace(
+            self, rows=rows, basket_count=len(other), ranked=False, note=note, baskets=other
+        )

@@ -1,5 +1,6 @@
-"""Build Polars list columns straight from buffers, with no Python object per value."""
+"""Build Polars columns and tables straight from buffers, with no Python object per value."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,20 @@ from basketry.kernels.support.arrays import Int64s
 from basketry.kernels.support.gathering import gather
 
 _WIDTHS = {pl.Int32: 4, pl.UInt32: 4, pl.Int64: 8, pl.UInt64: 8, pl.String: 16}
+
+
+def beside(
+    before: list[pl.Series], own: list[pl.Series], after: Sequence[pl.Series] = ()
+) -> pl.DataFrame:
+    """A table of our `own` columns between a user's, which give way where a name is taken."""
+    taken, columns = {each.name for each in own}, []
+    for column in (*before, *after):
+        name = column.name
+        while name in taken:
+            name = f"source_{name}"
+        taken.add(name)
+        columns.append(column.alias(name))
+    return pl.DataFrame([*columns[: len(before)], *own, *columns[len(before) :]])
 
 
 def code_column(sets: Sets) -> pl.Series:

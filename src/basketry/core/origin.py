@@ -1,7 +1,8 @@
 """How baskets were read."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from basketry.output.display import counted
@@ -21,6 +22,23 @@ class Origin:
     @property
     def kept(self) -> int:
         return self.lines - sum(self.left_out.values())
+
+    def with_options(self, options: Mapping[str, Any]) -> "Origin":
+        """The same, with those of `options` that were given. A list adds to an earlier one."""
+        merged = dict(self.options)
+        for name, value in options.items():
+            if value:
+                merged[name] = [*merged.get(name, ()), *value] if type(value) is list else value
+        return replace(self, options=merged)
+
+    def leaving_out(self, counts: Mapping[str, int]) -> "Origin":
+        """The same, with so many more lines left out for each reason."""
+        return replace(self, left_out=dict(Counter(self.left_out) + Counter(counts)))
+
+    def filtered(self, options: Mapping[str, Any], entries: int, baskets: int) -> "Origin":
+        """The account after a filter with `options` dropped so many entries and baskets."""
+        lost = entries if self.options["layout"] == "long" else baskets
+        return self.with_options(options).leaving_out({"in baskets that a filter left out": lost})
 
     def __str__(self) -> str:
         options = " ".join(f"`{name}={value!r}`" for name, value in self.options.items())

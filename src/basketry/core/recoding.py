@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -11,9 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basketry.core.sets import Sets
-from basketry.core.vocabulary import Vocabulary, clean_text, spelling
+from basketry.core.vocabulary import Vocabulary, clean_text
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows, as_contiguous
+from basketry.kernels.support.arrays import Bools, Int32s, Rows, as_contiguous
 from basketry.kernels.support.lines import merge_repeats
 
 NO_TIME = np.iinfo(np.int64).min  # the integer behind NaT
@@ -43,11 +43,22 @@ class Recoding(NamedTuple):
             distinct, places = np.unique(numbers, return_inverse=True)
             return Recoding(Vocabulary(_integers(distinct)), places.astype(np.int32))
         cleaned = [
-            clean_text(each) or None if type(each) is str else _clean(each) for each in labels
+            clean_text(each) or None if type(each) is str else clean_label(each) for each in labels
         ]
         vocabulary, ordered = _vocabulary([*dict.fromkeys([None, *cleaned])][1:])
         code_of = dict(zip([None, *ordered], range(-1, len(ordered)), strict=True))
         return Recoding(vocabulary, np.fromiter(map(code_of.get, cleaned), np.int32, len(cleaned)))
+
+    @staticmethod
+    def named(names: Sequence[Any], ids: pl.Series) -> "Recoding":
+        """Items with these names and ids. Those that share a name get their ids in brackets."""
+        vocabulary, codes = Recoding.of(tell_apart([*map(str, names)], ids.to_list()))
+        return Recoding(Vocabulary(vocabulary.names, ids=ids[np.argsort(codes)]), codes)
+
+    def changes_nothing(self, vocabulary: Vocabulary) -> bool:
+        return self.vocabulary is vocabulary and bool(
+            (self.codes == np.arange(len(vocabulary))).all()
+        )
 
     def then(self, later: "Recoding") -> "Recoding":
         """This recoding followed by a `later` one of its vocabulary."""
@@ -57,9 +68,7 @@ class Recoding(NamedTuple):
         """The same, with only those items of the vocabulary that `keep` marks."""
         if keep.all():
             return self
-        old, kept = self.vocabulary, np.flatnonzero(keep)
-        objects = None if old.objects is None else [old.objects[code] for code in kept.tolist()]
-        smaller = Vocabulary(old.names[kept], objects, None if old.ids is None else old.ids[kept])
+        smaller = self.vocabulary.take(np.flatnonzero(keep))
         codes = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
         return self.then(Recoding(smaller, codes))
 
@@ -68,7 +77,8 @@ def _nulls(labels: pl.Series) -> NDArray[Any]:
     return np.flatnonzero(labels.is_null().to_numpy())
 
 
-def _clean(label: Any) -> Any:
+def clean_label(label: Any) -> Any:
+    """A label as it is stored, or None for one that is missing or empty."""
     if isinstance(label, np.number | np.bool_):
         label = label.item()
     if isinstance(label, str):
@@ -122,20 +132,6 @@ def tell_apart(texts: list[str], hints: Sequence[Any]) -> list[str]:
     return texts
 
 
-def look_up(vocabulary: Vocabulary, mapping: Mapping[Any, Any]) -> list[Any]:
-    """What `mapping` holds for each item, by its id or else its label; None where nothing."""
-    by_text = {spelling(key): value for key, value in mapping.items()}
-
-    def find(key: Any) -> Any:
-        return _clean(mapping[key] if key in mapping else by_text.get(spelling(key)))
-
-    by_label = [find(label) for label in vocabulary.labels]
-    if vocabulary.ids is None:
-        return by_label
-    by_id = [find(item_id) for item_id in vocabulary.ids]
-    return max(by_id, by_label, key=lambda found: len(found) - found.count(None))
-
-
 class Merge:
     """Rows of lines as sets. With `tracked`, values of the lines can be merged in the same way."""
 
@@ -147,14 +143,19 @@ class Merge:
         merge_repeats(lines, recoding.codes, latest, sets, self.entries)
         self.sets = Sets(sets.offsets, sets.codes[: sets.offsets[-1]])
 
-    def total(self, values: Floats) -> Floats:
-        """The sum of each entry's lines."""
+    def combine(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The sum of each entry's lines; or of times, the first that is known."""
+        if len(values) == len(self.sets.codes):  # no line was merged or left out
+            return values
+        if values.dtype.kind == "M":
+            return earliest(values, self.entries, len(self.sets.codes))
         sums = np.bincount(self.entries + 1, values, len(self.sets.codes) + 1)
         return as_contiguous(sums[1:], np.float64)
 
-    def earliest(self, times: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
-        """The first known time among each entry's lines."""
-        # Negated, the earliest time is the greatest, while NaT wraps round and stays the least.
-        negated = np.full(len(self.sets.codes) + 1, NO_TIME)
-        np.maximum.at(negated, self.entries, -times.view(np.int64))
-        return (-negated[:-1]).view(times.dtype)
+
+def earliest(times: NDArray[Any], owners: NDArray[Any], owner_count: int) -> NDArray[Any]:
+    """The first known time of each owner. An owner of -1 is none."""
+    # Negated, the earliest time is the greatest, while NaT wraps round and stays the least.
+    negated = np.full(owner_count + 1, NO_TIME)
+    np.maximum.at(negated, owners, -times.view(np.int64))
+    return (-negated[:-1]).view(times.dtype)

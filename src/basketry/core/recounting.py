@@ -1,29 +1,28 @@
-"""Count existing sets of items in baskets, which may come from other data."""
+"""Bring other baskets into the codes of a result, so that its rows can be counted in them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from basketry.core import upward
 from basketry.core.baskets import Baskets
+from basketry.core.matching import match_items
 from basketry.core.sets import Sets
-from basketry.core.upward import read
 from basketry.core.vocabulary import Vocabulary
-from basketry.kernels.itemsets.counting import count_sets
-from basketry.kernels.support.arrays import Int64s, Rows
+from basketry.kernels.support.gathering import tally
+from basketry.output.display import counted, join_items
 
 
-def count_in(baskets: Baskets, sets: Rows, threads: int | None = None) -> Int64s:
-    """How many baskets hold each of `sets`, whose codes are of the baskets' vocabulary."""
-    return count_sets(baskets.sets.rows, len(baskets.vocabulary), sets, threads)
-
-
-def translate(source: Any, vocabulary: Vocabulary) -> Baskets:
-    """The baskets of `source` in the codes of `vocabulary`, without the items that it lacks."""
-    baskets: Baskets = read(source)
-    if baskets.vocabulary is vocabulary:
-        return baskets
-    theirs = vocabulary.codes_in(baskets.vocabulary)
-    ours = np.full(len(baskets.vocabulary), -1, np.int32)
-    ours[theirs[theirs >= 0]] = np.flatnonzero(theirs >= 0)
-    codes = ours[baskets.sets.codes]
-    return Baskets(Sets(baskets.sets.offsets, codes).keep_entries(codes >= 0), vocabulary)
+def in_codes_of(vocabulary: Vocabulary, source: Any, sets: Iterable[Sets]) -> tuple[Baskets, str]:
+    """The baskets of `source` in these codes, and a note of the items of `sets` that they lack."""
+    other: Baskets = upward.read(source)
+    baskets = Baskets(other.sets, other.vocabulary).recoded(
+        match_items(other.vocabulary, vocabulary)
+    )
+    used = sum(tally(each.codes, len(vocabulary)) for each in sets)
+    absent = np.flatnonzero((used > 0) & (baskets.item_counts == 0))
+    if len(absent) == 0:
+        return baskets, ""
+    examples = join_items(vocabulary.names[absent[:3]])
+    return baskets, f"These baskets lack {counted(len(absent), 'item')}, such as {examples}."

@@ -1,4 +1,8 @@
-"""What Itemsets and Rules share: filtering, sorting, showing and converting."""
+"""What Itemsets and Rules share: one order, and filtering, sorting, showing and converting.
+
+Whatever is positional follows the printed order. Rows are kept as they were found, and only as
+many are put in that order as a caller asks for.
+"""
 
 import os
 from abc import ABC, abstractmethod
@@ -8,48 +12,50 @@ from typing import Any, ClassVar, Self, overload
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from basketry.core import stored
 from basketry.core.column_specs import SPECS, spec_of
 from basketry.core.conditions.filtering import rows_passing
-from basketry.core.list_columns import code_column
+from basketry.core.names import column_named
 from basketry.core.record import Record
-from basketry.core.sets import Sets
+from basketry.core.result_rows import RecordedItemsets, ResultRows
+from basketry.core.sets import Sets, checked_positions
 from basketry.core.thresholds import whole_number
 from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError, missing_extra, require_choice
-from basketry.kernels.support.arrays import Bools
+from basketry.kernels.support.arrays import Bools, Int64s
+from basketry.kernels.support.ordering import SortKey, as_sortable, sorted_order
 from basketry.output import display, writers
 from basketry.runtime.forking import require_working_polars
 from basketry.runtime.threads import spans
 
 _ROWS_PER_BATCH = 50_000
 _ROWS_IN_A_VIEW = 10
+_FEWEST_TO_SORT = 100
+_SORTED_GROWTH = 16  # so that a walk down the rows sorts them only a few times
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(ABC):
     """A table in which each row has one or two sets of items, and counts."""
 
-    #: The columns that are sets of items.
-    sets: Mapping[str, Sets]
-    #: The columns that are counts of baskets. Measures are computed from them on demand.
-    counts: Mapping[str, NDArray[np.int64]]
+    #: The rows as they are kept. `sets`, `counts` and `extras` have them in the printed order.
+    rows: ResultRows | RecordedItemsets
     vocabulary: Vocabulary
     #: The number of baskets that the counts are out of.
     basket_count: int
     #: The options that made this result.
     options: Mapping[str, Any] = field(default_factory=dict)
-    #: Further columns, shown after the standard ones.
-    extras: Mapping[str, pl.Series] = field(default_factory=dict)
-    #: Whether the order of the rows means something. If not, views show the best rows first.
+    #: Whether `rows` has an order of its own, as after `sort`. If not, the best come first.
     ranked: bool = False
     #: Something that whoever looks at the result should know, such as why it is empty.
     note: str = ""
 
     noun: ClassVar[str]
-    _standard_columns: ClassVar[tuple[str, ...]]
+    set_columns: ClassVar[tuple[str, ...]]
+    count_columns: ClassVar[tuple[str, ...]]
+    shown_measures: ClassVar[tuple[str, ...]]
     _best_first: ClassVar[tuple[str, ...]]
 
     @abstractmethod
@@ -60,15 +66,72 @@ class Result(ABC):
     def _compute(self, name: str) -> NDArray[Any]:
         """A column that follows from the counts."""
 
+    @property
+    def sets(self) -> Mapping[str, Sets]:
+        return self._leading(len(self)).sets
+
+    @property
+    def counts(self) -> Mapping[str, Int64s]:
+        return self._leading(len(self)).counts
+
+    @property
+    def extras(self) -> Mapping[str, pl.Series]:
+        return self._leading(len(self)).extras
+
+    @property
+    def _kept_rows(self) -> ResultRows:
+        return self.rows if isinstance(self.rows, ResultRows) else self.rows.as_found
+
+    def unsorted(self) -> Self:
+        """The same result in the order in which its rows are kept, for work that needs no other."""
+        return replace(self, rows=self._kept_rows, ranked=True)
+
+    def _leading(self, wanted: int) -> ResultRows:
+        """At least the first `wanted` rows, in the printed order."""
+        if self.ranked or (isinstance(self.rows, ResultRows) and self.rows.best_first):
+            return self._kept_rows
+        known: ResultRows | None = vars(self).get("_sorted_so_far")
+        if known is None or len(known) < min(wanted, len(self)):
+            wanted = max(wanted, _FEWEST_TO_SORT, _SORTED_GROWTH * len(known or ()))
+            wanted = wanted if 4 * wanted < len(self) else len(self)
+            known = vars(self)["_sorted_so_far"] = self._best_rows(wanted)
+        return known
+
+    def _best_rows(self, wanted: int) -> ResultRows:
+        if isinstance(self.rows, RecordedItemsets):
+            return self.rows.leading(wanted)
+        contenders = self.unsorted()
+        if wanted < len(self):
+            first_key = as_sortable(contenders._compute(self._best_first[0]), descending=True)
+            worst = np.partition(first_key, wanted)[wanted]
+            contenders = contenders.take(np.flatnonzero(first_key <= worst))
+        return contenders._kept_rows.take(contenders._order_by([], None), best_first=True)
+
+    def _order_by(self, chosen: list[str], descending: bool | None) -> Int64s:
+        names = list(dict.fromkeys([*chosen, *self._best_first, *self.set_columns]))
+        falling = [name not in self.sets and spec_of(name).highest_is_best for name in names]
+        if descending is not None:
+            falling[: len(chosen) or 1] = [descending] * (len(chosen) or 1)
+        return sorted_order(map(self._sort_key, names, falling), len(self))
+
+    def _sort_key(self, name: str, descending: bool) -> SortKey:
+        if name in self.sets:
+            return self.sets[name].rows, descending
+        if name not in self.extras:
+            return self._compute(name), descending
+        column = self.extras[name]
+        ranks = column if column.dtype.is_float() else column.rank("dense")
+        return ranks.cast(pl.Float64).to_numpy(), descending
+
     def __len__(self) -> int:
-        return len(self.counts["count"])
+        return len(self.rows)
 
     def __iter__(self) -> Iterator[Record]:
         names, labels = self.columns, self.vocabulary.labels
         for span in spans(len(self), _ROWS_PER_BATCH):
             batch = self.take(np.arange(*span))
             columns = [
-                batch.sets[name].to_lists(labels) if name in self.sets else batch[name].to_list()
+                batch.sets[name].to_lists(labels) if name in batch.sets else batch[name].to_list()
                 for name in names
             ]
             for row in zip(*columns, strict=True):
@@ -95,47 +158,56 @@ class Result(ABC):
             return self.take(np.arange(*key.indices(len(self))))
         if not isinstance(key, int | np.integer):
             raise BasketryError("Give a column's name, a position or a slice; or use filter().")
-        return next(iter(self.take(np.array([range(len(self))[key]]))))
+        return next(iter(self.take([range(len(self))[key]])))
 
     def _column(self, name: str) -> pl.Series:
         require_working_polars()
-        if name in self.sets:
+        name = column_named(name, self._known_columns())
+        if name in self.set_columns:
             return self.vocabulary.decode(self.sets[name]).alias(name)
         if name in self.extras:
             return self.extras[name].alias(name)
-        if name in self.counts:
-            return pl.Series(name, self.counts[name])
-        if name in self._computed_columns():
-            return pl.Series(name, self._compute(name))
-        raise BasketryError(
-            f"There is no column {name!r}. The columns are {', '.join(self._known_columns())}."
-        )
+        return pl.Series(name, self._compute(name))
 
     @property
     def columns(self) -> list[str]:
         """The names of the columns that are shown, converted and written."""
-        return list(dict.fromkeys([*self._standard_columns, *self.extras]))
+        extras = self.rows.extras if isinstance(self.rows, ResultRows) else ()
+        return list(dict.fromkeys([*self.set_columns, "count", *self.shown_measures, *extras]))
 
     def _known_columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.columns, *self.counts, *self._computed_columns()]))
+        return list(dict.fromkeys([*self.columns, *self.count_columns, *self._computed_columns()]))
 
-    def take(self, indices: NDArray[Any]) -> Self:
+    def take(self, indices: ArrayLike) -> Self:
         """The rows at `indices`, in that order."""
-        return replace(
-            self,
-            sets={name: sets.take(indices) for name, sets in self.sets.items()},
-            counts={name: counts[indices] for name, counts in self.counts.items()},
-            extras={name: extra.gather(indices) for name, extra in self.extras.items()},
-        )
+        require_working_polars()
+        indices = checked_positions(indices, len(self), self.noun)
+        best_first = not self.ranked and bool((indices[1:] > indices[:-1]).all())
+        rows = self._leading(int(indices.max(initial=-1)) + 1).take(indices, best_first)
+        return replace(self, rows=rows, ranked=not best_first)
 
     def with_columns(self, **columns: Any) -> Self:
         """The same rows with further columns, each an array or Series with a value per row."""
-        added = {name: pl.Series(name, values) for name, values in columns.items()}
-        return replace(self, extras={**self.extras, **added})
+        rows, added = self._leading(len(self)), {}
+        for name, values in columns.items():
+            if name in (*self.set_columns, *self.count_columns, *self._computed_columns()):
+                raise BasketryError(f"There is a column {name!r} already. Give another name.")
+            if (
+                isinstance(values, str)
+                or not hasattr(values, "__len__")
+                or len(values) != len(self)
+            ):
+                raise BasketryError(
+                    f"`{name}=` must have a value for each of the {len(self):,} rows."
+                )
+            added[name] = pl.Series(name, values)
+        return replace(self, rows=replace(rows, extras={**rows.extras, **added}))
 
     def head(self, n: int = 10) -> Self:
-        """The first `n` rows. For the best ones, see `best`."""
+        """The first `n` rows: the best, unless they were sorted in another way."""
         return self.take(np.arange(min(whole_number(n, "n", least=0), len(self))))
+
+    best = head
 
     def filter(
         self, *conditions: str | pl.Expr | Sequence[bool] | Bools, containing: Any = ()
@@ -145,13 +217,17 @@ class Result(ABC):
         A condition is SQL text such as "lift > 2 AND count >= 10", a Polars expression, or a
         boolean for each row. It may name any measure.
         """
-        keep = np.ones(len(self), np.bool_)
+        needs_order = not all(isinstance(condition, str) for condition in conditions)
+        require_working_polars()
+        rows = self._leading(len(self)) if needs_order else self._kept_rows
+        table, keep = replace(self, rows=rows, ranked=True), np.ones(len(self), np.bool_)
         for condition in conditions:
-            keep &= rows_passing(condition, len(self), self._column)
-        if wanted := as_list(containing):
+            keep &= rows_passing(condition, len(self), table._column)
+        if containing is not None and (wanted := as_list(containing)):
             marked = self.vocabulary.marks(wanted, "containing")
-            keep &= sum(sets.count_marked(marked) for sets in self.sets.values()) == marked.sum()
-        return replace(self.take(np.flatnonzero(keep)), note="")  # it spoke of all the rows
+            keep &= sum(sets.count_marked(marked) for sets in rows.sets.values()) == marked.sum()
+        kept = rows.take(np.flatnonzero(keep), rows.best_first)
+        return replace(self, rows=kept, note="")  # it spoke of all the rows
 
     def sort(
         self, by: str | Sequence[str] | None = None, *, descending: bool | None = None
@@ -163,62 +239,44 @@ class Result(ABC):
         chosen = [] if by is None else as_list(by)
         for name in chosen:
             require_choice("sort", name, self._known_columns())
-        names = list(dict.fromkeys([*chosen, *self._best_first, *self.sets]))
-        falling = [name not in self.sets and spec_of(name).highest_is_best for name in names]
-        if descending is not None:
-            falling[: len(chosen) or 1] = [descending] * (len(chosen) or 1)
-        keys = pl.DataFrame({name: self._sort_key(name) for name in names})
-        order = keys.select(pl.arg_sort_by(names, descending=falling, nulls_last=True))
-        return replace(self.take(order.to_series().to_numpy()), ranked=True)
+        if not (chosen or self.ranked) and descending is not False:
+            return replace(self, rows=self._leading(len(self)), ranked=True)
+        table = self.unsorted()
+        return table.take(table._order_by(chosen, descending))
 
-    def _sort_key(self, name: str) -> pl.Series:
-        if name in self.sets:
-            return code_column(self.sets[name])
-        column = self[name]
-        return column.fill_nan(None) if column.dtype.is_float() else column
+    def to_polars(self, *, sort: bool = True) -> pl.DataFrame:
+        """The rows as they print; or with `sort=False` as they are kept, which is quickest."""
+        table = self if sort else self.unsorted()
+        return pl.DataFrame([table[name] for name in self.columns])
 
-    def best(self, n: int = 10) -> Self:
-        """The `n` best rows, best first; or the first `n`, if the result is sorted already."""
-        if self.ranked:
-            return self.head(n)
-        contenders = self
-        if 0 < whole_number(n, "n", least=0) < len(self):
-            key = self._sort_key(self._best_first[0]).fill_null(-1).to_numpy()
-            contenders = self.take(np.flatnonzero(key >= np.partition(key, -n)[-n]))
-        return contenders.sort().head(n)
-
-    def to_polars(self) -> pl.DataFrame:
-        return pl.DataFrame([self[name] for name in self.columns])
-
-    def to_pandas(self) -> Any:
-        """A pandas frame, in which each set of items is a list."""
+    def to_pandas(self, *, sort: bool = True) -> Any:
+        """As `to_polars`, but a pandas frame, in which each set of items is a list."""
         try:
             import pandas as pd
         except ImportError:
             raise missing_extra("pandas", "to_pandas()") from None
+        table = self if sort else self.unsorted()
 
         def column(name: str) -> Any:
-            if name in self.sets:
-                return pd.Series(self.sets[name].to_lists(self.vocabulary.labels), dtype=object)
-            return self[name].to_pandas()
+            if name in self.set_columns:
+                return pd.Series(table.sets[name].to_lists(self.vocabulary.labels), dtype=object)
+            return table[name].to_pandas()
 
         return pd.DataFrame({name: column(name) for name in self.columns}, copy=False)
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: str | os.PathLike[str], *, sort: bool = True) -> None:
         """Write a .csv, .jsonl, .xlsx or .parquet file. `basketry.load` reads Parquet back."""
-        extension = writers.extension_of(path, len(self))
-        if extension == ".parquet":
-            stored.write(self, path)
+        if writers.extension_of(path, len(self)) == ".parquet":
+            stored.write(self, path, sort)
         else:
-            for_people = extension == ".xlsx" and not self.ranked
-            table = (self.sort() if for_people else self).to_polars()
-            writers.write_table(table, path, {"baskets": self.basket_count, **self.options}, SPECS)
+            settings = {"baskets": self.basket_count, **self.options}
+            writers.write_table(self.to_polars(sort=sort), path, settings, SPECS)
 
     def view(self, rows: int = _ROWS_IN_A_VIEW) -> display.View:
         """The leading rows, for a person to read."""
         baskets = display.counted(self.basket_count, "basket")
         title = f"{display.counted(len(self), self.noun)} from {baskets}"
-        shown = self.best(rows)
+        shown = self.head(rows)
         if not self.ranked and len(self) > 1:
             title += f", highest {self._best_first[0]} first"
         return display.View(title, shown.to_polars(), len(self) - len(shown), self.note, SPECS)

@@ -1,16 +1,15 @@
 """What a user asks of rules, checked and in the form that the kernels take."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 from basketry.core.baskets import Baskets
 from basketry.core.measures import Counts
-from basketry.core.recounting import count_in
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import (
-    Threshold,
     least_confidence,
     least_lift,
     size_limit,
@@ -21,6 +20,8 @@ from basketry.errors import BasketryError
 from basketry.kernels.rules.splitting import RuleGoal, find_rules
 from basketry.kernels.support.arrays import CountedSets, Int64s, Rows
 
+_NAMES = ("min_confidence", "min_lift", "max_consequent", "antecedent", "consequent")
+
 
 @dataclass(frozen=True)
 class RuleOptions:
@@ -30,29 +31,20 @@ class RuleOptions:
     given: dict[str, Any]
 
     @classmethod
-    def check(
-        cls,
-        vocabulary: Vocabulary,
-        basket_count: int,
-        min_confidence: Threshold,
-        min_lift: Threshold | None = None,
-        max_consequent: int | None = None,
-        antecedent: Any = None,
-        consequent: Any = None,
-    ) -> Self:
-        sides = {
-            side: None if items is None else as_list(items)
-            for side, items in (("antecedent", antecedent), ("consequent", consequent))
+    def check(cls, vocabulary: Vocabulary, basket_count: int, arguments: Mapping[str, Any]) -> Self:
+        """From those of a call's `arguments` that are options of rules."""
+        given = {name: arguments.get(name) for name in _NAMES}
+        given |= {
+            side: as_list(given[side]) for side in Rules.set_columns if given[side] is not None
         }
         goal = RuleGoal(
             basket_count,
-            least_confidence(min_confidence).as_integer_ratio(),
-            least_lift(min_lift).as_integer_ratio(),
-            size_limit(max_consequent, "max_consequent"),
-            *(vocabulary.marks(items, side) for side, items in sides.items()),
+            least_confidence(arguments["min_confidence"]).as_integer_ratio(),
+            least_lift(given["min_lift"]).as_integer_ratio(),
+            size_limit(given["max_consequent"], "max_consequent"),
+            *(vocabulary.marks(given[side], side) for side in Rules.set_columns),
         )
-        given = {"min_confidence": min_confidence, "min_lift": min_lift}
-        return cls(goal, vocabulary, {**given, "max_consequent": max_consequent, **sides})
+        return cls(goal, vocabulary, given)
 
     def make_rules(
         self, itemsets: CountedSets, baskets: Baskets | None, limit: int, threads: int
@@ -71,4 +63,4 @@ def _count_missing(baskets: Baskets | None, threads: int, sets: Rows) -> Int64s:
             "These itemsets lack the counts of some of their subsets, and a file does not keep "
             "the baskets. Count them again first: itemsets.recount(baskets).rules(...)."
         )
-    return count_in(baskets, sets, threads)
+    return baskets.count(sets, threads)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from basketry.errors import BasketryError
+from basketry.kernels.statistics.strata import transpose
 from basketry.kernels.support.arrays import (
     Bools,
     Int32s,
@@ -19,7 +21,22 @@ from basketry.kernels.support.arrays import (
     join_rows,
     offsets_of,
 )
-from basketry.kernels.support.gathering import take_rows
+from basketry.kernels.support.gathering import take_rows, tally
+
+
+def checked_positions(indices: ArrayLike, length: int, noun: str) -> Int64s:
+    """`indices` as positions from 0. A negative one counts from the end, as in a list."""
+    given = np.asarray(indices)
+    if given.size == 0:
+        return np.empty(0, np.int64)
+    if given.ndim == 1 and given.dtype.kind in "iu":
+        least, most = int(given.min()), int(given.max())
+        if -length <= least and most < length:
+            return as_contiguous(given.astype(np.int64) % length if least < 0 else given, np.int64)
+    raise BasketryError(
+        f"Give a list of positions among the {length:,} {noun}s, counted from 0. "
+        "To choose by true and false, use filter()."
+    )
 
 
 class Sets:
@@ -32,6 +49,10 @@ class Sets:
     def __init__(self, offsets: ArrayLike, codes: ArrayLike) -> None:
         self.offsets: Int64s = as_contiguous(offsets, np.int64)
         self.codes: Int32s = as_contiguous(codes, np.int32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process may get read-only arrays, for which kernels would compile again."""
+        return Sets, (self.offsets, self.codes)
 
     @staticmethod
     def from_lists(lists: Sequence[Sequence[int]]) -> "Sets":
@@ -81,6 +102,14 @@ class Sets:
     def count_marked(self, marked: Bools) -> Int64s:
         """How many of each set's items are `marked`, which is indexed by code."""
         return np.diff(offsets_of(marked[self.codes])[self.offsets])
+
+    def transposed(self, code_count: int, order: Int64s | None = None) -> "Sets":
+        """For each code, the sets that hold it, ascending. With `order`, by their places in it."""
+        offsets, holders = offsets_of(tally(self.codes, code_count)), np.empty_like(self.codes)
+        transpose(
+            self.rows, np.arange(len(self)) if order is None else order, 0, offsets.copy(), holders
+        )
+        return Sets(offsets, holders)
 
     def union(self, other: "Sets") -> "Sets":
         """Each set joined with its disjoint counterpart in `other`, in ascending order."""

@@ -3,19 +3,21 @@
 import math
 import time
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from basketry.core.column_specs import SPECS
+from basketry.core.origin import Origin
+from basketry.core.sets import Sets
+from basketry.core.vocabulary import Vocabulary
 from basketry.kernels.itemsets.database import Source
 from basketry.kernels.itemsets.depth_first import count_itemsets
+from basketry.kernels.support.arrays import Int64s
 from basketry.output.display import Page, View, counted, join_items
 from basketry.runtime import progress
-
-if TYPE_CHECKING:
-    from basketry.core.baskets import Baskets
+from basketry.runtime.forking import require_working_polars
 
 _PERCENTS = (90, 80, 70, 50, 30, 20, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01)
 _MOST_ITEMSETS = 1_000_000
@@ -26,10 +28,12 @@ _SHOWN = 10
 class Summary:
     """It prints as a report, and has the same figures as attributes."""
 
-    def __init__(self, baskets: "Baskets") -> None:
-        self.origin = baskets.origin
-        self.baskets, self.items = len(baskets), len(baskets.vocabulary)
-        sizes = baskets.sets.sizes if len(baskets) else np.zeros(1, np.int64)
+    def __init__(
+        self, baskets: Sets, vocabulary: Vocabulary, item_counts: Int64s, origin: Origin | None
+    ) -> None:
+        self.origin = origin
+        self.baskets, self.items = len(baskets), len(vocabulary)
+        sizes = baskets.sizes if len(baskets) else np.zeros(1, np.int64)
         #: The number of items in a basket.
         self.sizes: dict[str, float] = {
             "least": int(sizes.min()),
@@ -37,8 +41,8 @@ class Summary:
             "mean": float(sizes.mean()),
             "most": int(sizes.max()),
         }
-        order = np.argsort(-baskets.item_counts, kind="stable")
-        counts, names = baskets.item_counts[order], baskets.vocabulary.names[order]
+        order = np.argsort(-item_counts, kind="stable")
+        counts, names = item_counts[order], vocabulary.names[order]
         #: Every item, the commonest first.
         self.commonest = pl.DataFrame(
             {"item": names, "count": counts, "support": counts / len(baskets)}
@@ -49,13 +53,14 @@ class Summary:
         self.lines: dict[str, int] = (
             {"kept": self.origin.kept, **self.origin.left_out} if self.origin else {}
         )
-        rungs, self._ladder_note = _ladder(baskets)
+        rungs, self._ladder_note = _ladder(baskets, item_counts)
         #: The number of itemsets at falling supports.
         schema = {"min_support": pl.Float64, "min_count": pl.Int64, "itemsets": pl.Int64}
         self.ladder = pl.DataFrame(rungs, schema, orient="row")
 
     def to_polars(self) -> pl.DataFrame:
         """Every figure, as rows of section, name and value."""
+        require_working_polars()
         sections = {
             "total": {"baskets": self.baskets, "items": self.items}.items(),
             "basket size": self.sizes.items(),
@@ -101,11 +106,11 @@ class Summary:
         return Page(self.views()).to_html()
 
 
-def _ladder(baskets: "Baskets") -> tuple[list[tuple[float, int, int]], str]:
+def _ladder(baskets: Sets, item_counts: Int64s) -> tuple[list[tuple[float, int, int]], str]:
     """(support, count, itemsets) for each rung that has itemsets, and why the ladder ends early."""
     rungs: list[tuple[float, int, int]] = []
-    source = Source(baskets.sets.rows, baskets.item_counts)
-    deadline, above = math.inf, int(baskets.item_counts.max(initial=0)) + 1
+    source = Source(baskets.rows, item_counts)
+    deadline, above = math.inf, int(item_counts.max(initial=0)) + 1
     for percent in _PERCENTS:
         support = Fraction(str(percent)) / 100
         least = math.ceil(support * len(baskets))

@@ -1,8 +1,9 @@
-"""The labels of items, and their codes."""
+"""The table of items: each one's code, label and id, and what else is known of it."""
 
-import difflib
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
 from typing import Any
@@ -13,9 +14,12 @@ import polars as pl
 from basketry.core.list_columns import label_column
 from basketry.core.sets import Sets
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Bools, Int32s
+from basketry.kernels.support.arrays import Bools, Int64s
+from basketry.output.columns import readable
 
 NO_BREAK_SPACE = "\u00a0"  # it comes with text pasted from the web, and looks like any other
+_WHOLE_FLOAT = re.compile(r"-?\d+\.0+")
+_LEAST_SIMILARITY = 60  # per cent
 
 
 def clean_text(text: str) -> str:
@@ -24,10 +28,13 @@ def clean_text(text: str) -> str:
 
 
 def spelling(item: Any) -> str:
-    """The text by which an item is matched across sources, where 7, 7.0 and "7" are one."""
-    if isinstance(item, Number) and not isinstance(item, int):
-        return str(item).removesuffix(".0")
-    return clean_text(str(item))
+    """The text by which an item is matched across sources, where 7, 7.0, "7" and "7.0" are one."""
+    if type(item) is int:
+        return str(item)
+    if isinstance(item, float | np.floating) and item.is_integer():
+        return str(int(item))
+    text = str(item) if isinstance(item, Number) else clean_text(str(item))
+    return text.partition(".")[0] if "." in text and _WHOLE_FLOAT.fullmatch(text) else text
 
 
 def as_list(items: Any) -> list[Any]:
@@ -37,22 +44,66 @@ def as_list(items: Any) -> list[Any]:
     return list(items)
 
 
+@dataclass(eq=False)
+class LabelIndex:
+    """Finds the code of a label or an id: that of an equal one, or else of one spelled alike."""
+
+    values: list[Any]
+    #: How the values print, where that is not simply `str`.
+    texts: Sequence[str] = ()
+
+    @cached_property
+    def equal(self) -> dict[Any, int]:
+        return dict(zip(self.values, range(len(self.values)), strict=True))
+
+    @cached_property
+    def _alike(self) -> dict[str, int]:
+        codes = {
+            spelling(value): code
+            for code, value in enumerate(self.values)
+            if type(value) is not str or value.endswith(".0")  # other text is its own spelling
+        }
+        return codes | {text: code for code, text in enumerate(self.texts)}
+
+    def find(self, value: Any) -> int:
+        """The code, or -1."""
+        if (code := self.equal.get(value)) is None:
+            code = self.equal.get(text := spelling(value))
+        return self._alike.get(text, -1) if code is None else code
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Vocabulary:
-    """Item `code` is called `names[code]`. Names ascend strictly, so codes sort as names do.
+    """Item `code` is called `names[code]`. Names ascend strictly, so codes sort as names do."""
 
-    `objects` holds the caller's own labels where no column type can (mixed types, tuples), and
-    `names` is then their text. `ids` holds the ids that `labels=` replaced, which still find items.
-    """
+    names: pl.Series
+    #: The caller's own labels where no column type can hold them (mixed types, tuples). `names`
+    #: is then their text.
+    objects: Sequence[Any] | None = None
+    #: The ids that `labels=` replaced, which still find items.
+    ids: pl.Series | None = None
+    #: The other columns of the `labels` table.
+    details: pl.DataFrame | None = None
+    #: The names that `labels=` gave to more than one id. They do not say which item is meant.
+    shared_names: frozenset[str] = field(default_factory=frozenset)
 
-    def __init__(
-        self, names: pl.Series, objects: Sequence[Any] | None = None, ids: pl.Series | None = None
-    ) -> None:
-        self.names = names
-        self.objects = objects
-        self.ids = ids
+    @staticmethod
+    def numbered(count: int) -> "Vocabulary":
+        """Items that are known only by their codes."""
+        return Vocabulary(pl.Series(np.arange(count)))
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def take(self, codes: Int64s) -> "Vocabulary":
+        """Only the items at `codes`, which must ascend."""
+        return replace(
+            self,
+            names=self.names[codes],
+            objects=self.objects and [self.objects[code] for code in codes.tolist()],
+            ids=None if self.ids is None else self.ids[codes],
+            details=None if self.details is None else self.details[codes],
+        )
 
     @cached_property
     def labels(self) -> list[Any]:
@@ -62,31 +113,45 @@ class Vocabulary:
     @cached_property
     def texts(self) -> list[str]:
         """The labels as they print, by code."""
-        return [str(name) for name in (self.labels if self.objects is None else self.names)]
+        return [*map(str, readable(self.names).to_list())]
 
     @cached_property
-    def _code_by_spelling(self) -> dict[Any, int]:
-        ids = [] if self.ids is None else [str(item_id) for item_id in self.ids]
-        spellings = (ids, self.texts, self.labels)  # the later ones win
-        return {spelling: code for each in spellings for code, spelling in enumerate(each)}
+    def by_label(self) -> LabelIndex:
+        return LabelIndex(
+            self.labels, self.texts if self.objects or self.names.dtype == pl.Binary else ()
+        )
+
+    @cached_property
+    def by_id(self) -> LabelIndex:
+        """Without `labels=`, an item's label is all the id that it has."""
+        return self.by_label if self.ids is None else LabelIndex(self.ids.to_list())
 
     def find(self, item: Any) -> int | None:
-        """The code of an item, given its label, its label as text or its id."""
+        """The code of one item. The text "300" is a name before it is an id; the number is not."""
         try:
-            code = self._code_by_spelling.get(item)
+            code = self.by_label.equal.get(item)
         except TypeError:
             raise BasketryError(f"An item must be a name or a number; got {item!r}.") from None
-        return self._code_by_spelling.get(spelling(item)) if code is None else code
+        if code is not None:
+            return code
+        if (code := self.by_id.find(item)) < 0:
+            code = self.by_label.find(item)
+        return code if code >= 0 else None
 
     def near_matches(self, item: Any, most: int = 3) -> list[str]:
-        """Labels that the user may have meant by `item`."""
-        typed = str(item).casefold()
-        folded = {text.casefold(): text for text in self.texts}
+        """What the user may have meant by `item`: labels with its words, then similar ones."""
+        from rapidfuzz import fuzz, process
+
+        typed, folded = str(item).lower(), pl.Series(self.texts, dtype=pl.String).str.to_lowercase()
         words = typed.replace(",", " ").split()
-        containing = [text for text in folded if words and all(word in text for word in words)]
-        similar = difflib.get_close_matches(typed, folded, most)
-        matches = dict.fromkeys([*sorted(containing, key=len), *similar])
-        return [folded[text] for text in matches][:most]
+        has_words = [folded.str.contains(word, literal=True) for word in words]
+        holding = pl.select(pl.all_horizontal(bool(words), *has_words)).to_series().arg_true()
+        shortest = holding.gather(folded.gather(holding).str.len_chars().arg_sort().head(most))
+        similar = process.extract(
+            typed, folded.to_list(), scorer=fuzz.ratio, limit=most, score_cutoff=_LEAST_SIMILARITY
+        )
+        codes = dict.fromkeys([*shortest, *(code for _, _, code in similar)])
+        return [self.texts[code] for code in codes][:most]
 
     def describe_unknown(self, item: Any) -> str:
         """A sentence that says `item` is not in the data, with near matches."""
@@ -102,11 +167,6 @@ class Vocabulary:
                 raise BasketryError(f"`{option}=`: {self.describe_unknown(item)}")
             marked[code] = True
         return marked
-
-    def codes_in(self, other: "Vocabulary") -> Int32s:
-        """For each of these items, its code in `other`, or -1."""
-        keys = self.labels if self.ids is None or other.ids is None else self.ids.to_list()
-        return np.array([-1 if code is None else code for code in map(other.find, keys)], np.int32)
 
     def decode(self, sets: Sets) -> pl.Series:
         """The sets as a column of lists of labels."""

@@ -72,7 +72,7 @@ def explain(
     """
     baskets = read(baskets)
     least, total = least_count(min_support, min_count, len(baskets)), len(baskets)
-    options = RuleOptions.check(baskets.vocabulary, total, min_confidence)
+    options = RuleOptions.check(baskets.vocabulary, total, locals())
     source, threads, any_size = source_of(baskets), all_cores(), size_limit(None, "max_size")
     items = source.frequent_items(least)
     run = Run(least, any_size, DEFAULT_MAX_RESULTS, threads, most_recorded=MOST_STEPS)
@@ -187,7 +187,7 @@ def _level_views(candidates: pl.DataFrame) -> Iterator[View]:
 
 def _rule_table(itemsets: CountedSets, baskets: Baskets, accepted: Rules) -> pl.DataFrame:
     """Every split of the itemsets, in label order, marked by whether the real run accepted it."""
-    every = RuleOptions.check(baskets.vocabulary, len(baskets), min_confidence=0)
+    every = RuleOptions.check(baskets.vocabulary, len(baskets), {"min_confidence": 0})
     rules = every.make_rules(itemsets, baskets, MOST_STEPS, threads=1)
     wholes = rules.antecedents.union(rules.consequents).to_lists()
     sides = [_sides(each) for each in (rules, accepted)]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from basketry.core.itemsets import Itemsets
-from basketry.core.sets import Sets
+from basketry.core.result_rows import RecordedItemsets, ResultRows
 from basketry.core.thresholds import (
     DEFAULT_MAX_RESULTS,
     Threshold,
@@ -15,6 +15,8 @@ from basketry.core.thresholds import (
     working_limit,
 )
 from basketry.errors import BasketryError
+from basketry.kernels.itemsets import best_first
+from basketry.kernels.itemsets.findings import Findings
 from basketry.mining import advice
 from basketry.mining.query import Query, choose_algorithm
 from basketry.mining.top import top_itemsets
@@ -51,7 +53,7 @@ def mine_itemsets(
         max_results: A larger result is refused with `TooManyResultsError`.
 
     >>> found = mine_itemsets([["tea", "jam"], ["tea", "jam"], ["tea"]], min_count=2)
-    >>> [(itemset.items, itemset.count) for itemset in found.sort()]
+    >>> [(itemset.items, itemset.count) for itemset in found]
     [(['tea'], 3), (['jam'], 2), (['jam', 'tea'], 2)]
     """
     baskets = read(baskets)
@@ -73,10 +75,10 @@ def mine_itemsets(
     )
     try:
         if top is None:
-            rows, counts = query.run(limit).expand(query.threads)
+            rows = _rows_of(query.run(limit), query.threads)
         else:
-            rows, counts = top_itemsets(query, whole_number(top, "top"), working_limit(limit))
-            if len(counts) > limit:
+            best = top_itemsets(query, whole_number(top, "top"), working_limit(limit))
+            if len(rows := ResultRows.of_itemsets(best)) > limit:
                 raise LimitExceededError
     except LimitExceededError:
         cause = advice.too_many("itemset", limit)
@@ -84,12 +86,11 @@ def mine_itemsets(
             cause += " (with the smaller ones that Apriori builds on)"
         raise advice.refusal(cause, query, Query.run, "itemset", limit) from None
     itemsets = Itemsets(
-        sets={"items": Sets(*rows)},
-        counts={"count": counts},
+        rows=rows,
         vocabulary=baskets.vocabulary,
         basket_count=len(baskets),
         baskets=baskets,
-        note="" if len(counts) else advice.why_no_itemsets(query),
+        note="" if len(rows) else advice.why_no_itemsets(query),
         options={
             "min_support": min_support,
             "min_count": query.min_count,
@@ -101,3 +102,9 @@ def mine_itemsets(
         },
     )
     return itemsets if top is None else itemsets.sort()
+
+
+def _rows_of(found: Any, threads: int) -> ResultRows | RecordedItemsets:
+    if isinstance(found, Findings) and best_first.suits(found):
+        return RecordedItemsets(found, threads)
+    return ResultRows.of_itemsets(found.expand(threads))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from basketry.core.recounting import count_in
 from basketry.core.rule_options import RuleOptions
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
@@ -63,8 +62,7 @@ def mine_rules(
     """
     baskets = read(baskets)
     least, limit = least_count(min_support, min_count, len(baskets)), result_limit(max_results)
-    asked = min_confidence, min_lift, max_consequent, antecedent, consequent
-    options = RuleOptions.check(baskets.vocabulary, len(baskets), *asked)
+    options = RuleOptions.check(baskets.vocabulary, len(baskets), locals())
     largest = size_limit(max_size, "max_size", least=2)
     algorithm = choose_algorithm(algorithm, "all")
     query = Query(baskets, least, 1, largest, "all", algorithm, thread_count(threads))
@@ -94,7 +92,7 @@ def _narrowed(query: Query, goal: RuleGoal) -> Query:
     if left.all() and right.all():
         return query
     # No antecedent is rarer than all the allowed items together.
-    rarest = int(count_in(baskets, Sets.from_lists([np.flatnonzero(left).tolist()]).rows)[0])
+    rarest = int(baskets.count(Sets.from_lists([np.flatnonzero(left).tolist()]).rows)[0])
     numerator, denominator = goal.min_confidence
     return replace(
         query,

@@ -42,7 +42,7 @@ class Apriori:
 
     def get_frequent_itemsets(self) -> dict[frozenset[Any], float]:
         """Each frequent itemset's support, commonest first."""
-        return {frozenset(itemset.items): itemset.support for itemset in self._fitted().sort()}
+        return {frozenset(itemset.items): itemset.support for itemset in self._fitted()}
 
     def get_rules(self) -> list[dict[str, Any]]:
         """Each rule's antecedent, consequent, support, confidence and lift, highest lift first."""
@@ -54,7 +54,7 @@ class Apriori:
                 "confidence": rule.confidence,
                 "lift": rule.lift,
             }
-            for rule in self._fitted().rules(min_confidence=self.min_confidence).sort()
+            for rule in self._fitted().rules(min_confidence=self.min_confidence)
         ]
 
     def _fitted(self) -> Itemsets:

@@ -1,8 +1,5 @@
 """Run the depth-first miner on sets of column positions."""
 
-import numpy as np
-import polars as pl
-
 from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
 from basketry.core.thresholds import DEFAULT_MAX_RESULTS
@@ -17,7 +14,7 @@ def search(
     rows: Sets, width: int, min_count: int, max_size: int, kind: str, threads: int
 ) -> CountedSets:
     """The itemsets of one `kind` that are in at least `min_count` of the `rows`."""
-    baskets = Baskets(rows, Vocabulary(pl.Series(np.arange(width))))
+    baskets = Baskets(rows, Vocabulary.numbered(width))
     query = Query(baskets, min_count, 1, max_size, kind, "eclat", threads)
     try:
         return query.run(DEFAULT_MAX_RESULTS).expand(threads)

@@ -1,6 +1,6 @@
 """Choose the rules that a page or a chart has room for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -28,11 +28,9 @@ class Selection:
         """
         rules = self.rules
         if len(rules) > 2 * MOST_RULES:
-            numbered = replace(rules, extras={}).with_columns(position=np.arange(len(rules)))
-            groups = numbered, numbered.take(np.flatnonzero(sizes(rules) == 2))
-            best = (group.best(MOST_RULES)["position"].to_numpy() for group in groups)
-            rules = rules.take(np.union1d(*best))
-        return rules.best(len(rules))
+            pairs = np.flatnonzero(sizes(rules) == 2)[:MOST_RULES]
+            rules = rules.take(np.union1d(np.arange(MOST_RULES), pairs))
+        return rules
 
     @cached_property
     def simplest_first(self) -> Rules:

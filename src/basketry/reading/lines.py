@@ -1,19 +1,19 @@
 """Lines of (basket, item), which every source comes down to, and how they become Baskets."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from basketry.core.baskets import Baskets
+from basketry.core.basket_columns import BasketColumns
+from basketry.core.baskets import Baskets, check_limit
 from basketry.core.origin import Origin
 from basketry.core.recoding import Recoding
-from basketry.kernels.support.arrays import Floats, Int32s, Rows, as_contiguous, offsets_of
+from basketry.kernels.support.arrays import Int32s, Rows, as_contiguous, offsets_of
 from basketry.kernels.support.gathering import tally
 from basketry.kernels.support.lines import order_by_owner
-from basketry.reading.options import check_limit
 
 
 @dataclass
@@ -22,26 +22,29 @@ class Lines:
 
     rows: Rows
     recoding: Recoding
-    origin: Origin
-    spend: Floats | None = None
-    times: NDArray[np.datetime64] | None = None
-    customers: Int32s | None = None
-    keys: pl.DataFrame | None = None
+    origin: Origin | None
+    #: Per code of `rows`.
+    values: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    context: BasketColumns = field(default_factory=BasketColumns)
+    #: With the same `recoding`.
+    returns: "Lines | None" = None
 
     def to_baskets(self, recoding: Recoding) -> Baskets:
         """The baskets, after a further `recoding` that names items or leaves them out."""
         check_limit(len(self.rows.offsets) - 1, "baskets")
         check_limit(len(self.rows.codes), "lines")
-        baskets = Baskets.from_lines(self.rows, recoding, self.spend, self.times)
+        returns = self.returns and self.returns.to_baskets(recoding)
+        baskets = Baskets.from_lines(
+            self.rows, recoding, self.values, context=self.context, returns=returns
+        )
         origin = self.origin
-        if origin.options["layout"] == "long":  # elsewhere a line is a basket, and stays
+        if origin and origin.options["layout"] == "long":  # elsewhere a line is a basket, and stays
             excluded = int(tally(self.rows.codes, len(recoding.codes))[recoding.codes < 0].sum())
             repeats = len(self.rows.codes) - excluded - len(baskets.sets.codes)
-            more = {"excluded": excluded, "merged with a line of the same basket and item": repeats}
-            origin = replace(
-                origin, left_out={**origin.left_out, **{r: n for r, n in more.items() if n}}
+            origin = origin.leaving_out(
+                {"excluded": excluded, "merged with a line of the same basket and item": repeats}
             )
-        return replace(baskets, customers=self.customers, keys=self.keys, origin=origin)
+        return replace(baskets, origin=origin)
 
 
 def by_basket(owners: NDArray[Any], basket_count: int) -> tuple[NDArray[Any], Int32s | slice]:

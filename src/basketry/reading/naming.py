@@ -1,22 +1,27 @@
 """What the user says about items: their names, their groups, and which to leave out."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from basketry.core.cells.column import Column
-from basketry.core.recoding import Recoding, look_up, tell_apart
+from basketry.core.matching import look_up
+from basketry.core.names import fold
+from basketry.core.recoding import Recoding, tell_apart
 from basketry.core.vocabulary import Vocabulary, as_list, spelling
 from basketry.errors import BasketryError
-from basketry.output.display import counted, join_items
+from basketry.kernels.support.arrays import Int32s
+from basketry.output.display import counted
 from basketry.reading.options import Options, log
 from basketry.reading.sources.files import is_file, open_file
 from basketry.reading.sources.memory import open_memory
-from basketry.reading.table import Table, fold
+from basketry.reading.table import Table
 
 _NAME_HEADERS = re.compile(r".*(name|title|description|label)|item|product")
 _GROUP_HEADERS = re.compile(r".*(category|group|department|aisle|family|class|type|section).*")
@@ -27,21 +32,18 @@ _COLUMN_OPTION = {"group_items": "group_column", "cross_category": "category_col
 def labelled(recoding: Recoding, labels: Any, item_column: Any) -> Recoding:
     """Name each id. Ids that share a name stay apart, each with its id in brackets."""
     old = recoding.vocabulary
-    found = look_up(old, read_mapping(labels, "labels", old, item_column))
-    if unnamed := [text for text, name in zip(old.texts, found, strict=True) if name is None]:
-        if len(unnamed) == len(old):
-            raise BasketryError(
-                f"`labels=` names no item. The ids are such as {join_items(unnamed[:3])}."
-            )
-        log.warning(
-            f"`labels=` has no name for {counted(len(unnamed), 'id')}, such as {unnamed[0]}."
-        )
+    mapping, details = read_mapping(labels, "labels", old, item_column)
+    found, entries = look_up(old, mapping, "labels", "name")
     ids = old.names if old.ids is None else old.ids
-    texts = [
-        text if name is None else str(name) for text, name in zip(old.texts, found, strict=True)
-    ]
-    vocabulary, codes = Recoding.of(tell_apart(texts, ids.to_list()))
-    return recoding.then(Recoding(Vocabulary(vocabulary.names, ids=ids[np.argsort(codes)]), codes))
+    if ids.dtype.is_float() and (ids % 1 == 0).all():  # pandas turns ids into floats beside a gap
+        ids = ids.cast(pl.Int64)
+    unnamed = ids if old.ids is None else old.labels
+    names = [own if name is None else name for own, name in zip(unnamed, found, strict=True)]
+    vocabulary, codes = Recoding.named(names, ids)
+    if details is not None:
+        details = details[pl.Series(entries[np.argsort(codes)]).replace(-1, None)]
+    shared = frozenset(str(name) for name, uses in Counter(mapping.values()).items() if uses > 1)
+    return recoding.then(Recoding(replace(vocabulary, details=details, shared_names=shared), codes))
 
 
 def without(recoding: Recoding, exclude: Any) -> Recoding:
@@ -49,17 +51,7 @@ def without(recoding: Recoding, exclude: Any) -> Recoding:
     vocabulary = recoding.vocabulary
     keep = np.ones(len(vocabulary), bool)
     for item in as_list(exclude):
-        code = vocabulary.find(item)
-        if code is None:
-            code = next(
-                (
-                    c
-                    for c, label in enumerate(vocabulary.labels)
-                    if spelling(label) == spelling(item)
-                ),
-                None,
-            )
-        if code is None:  # no error, since `where` may have left it out already
+        if (code := vocabulary.find(item)) is None:  # no error: `where` may have left it out
             log.warning(f"`exclude=`: {vocabulary.describe_unknown(item)}")
         else:
             keep[code] = False
@@ -79,12 +71,15 @@ def look_alikes(vocabulary: Vocabulary) -> list[str]:
 
 def read_mapping(
     source: Any, option: str, vocabulary: Vocabulary, item_column: Any, column: Any = None
-) -> Mapping[Any, Any]:
-    """A mapping as it is, or one from two columns of a file or a table."""
+) -> tuple[Mapping[Any, Any], pl.DataFrame | None]:
+    """A mapping as it is, or one from two columns of a file or a table.
+
+    For `labels`, also the table's other columns that describe an item, with a row for each entry.
+    """
     options = Options(layout="table")
     opened = open_file(source, options) if is_file(source) else source
     if hasattr(opened, "items") and not hasattr(opened, "columns"):
-        return dict(opened.items())
+        return dict(opened.items()), None
     in_rows = not isinstance(opened, list) or all(
         isinstance(r, dict | list | tuple) for r in opened
     )
@@ -100,11 +95,30 @@ def read_mapping(
         if column is None
         else table.find(column, _COLUMN_OPTION[option])
     )
-    cells = (columns[p].values.gather(columns[p].codes).to_list() for p in (key, value))
-    pairs = list(zip(*cells, strict=True))
+    entries = _one_value_each(columns[key], columns[value], option)
+    keys, values = (
+        columns[p].values.gather(codes) for p, codes in zip((key, value), entries, strict=True)
+    )
+    mapping = dict(zip(keys.to_list(), values.to_list(), strict=True))
     if table.is_text and table.has_header:  # it may have been data, and does no harm otherwise
-        pairs.append((table.names[key], table.names[value]))
-    return _one_value_each(pairs, option)
+        mapping.setdefault(table.names[key], table.names[value])
+    if option != "labels":
+        return mapping, None
+    names = tell_apart([str(name) for name in table.names], range(1, len(columns) + 1))
+    details = {
+        names[p]: replace(column, codes=np.append(codes[entries[0]], np.int32(-1))).cells
+        for p, column in enumerate(columns)
+        if p not in (key, value) and (codes := _constant_codes(column, columns[key])) is not None
+    }
+    return mapping, pl.DataFrame(details) if details else None
+
+
+def _constant_codes(column: Column, key: Column) -> Int32s | None:
+    """The column's code for each value of `key`, unless one of those has two."""
+    filled = (column.codes >= 0) & (key.codes >= 0)
+    codes = np.full(len(key.values), -1, np.int32)
+    codes[key.codes[filled]] = column.codes[filled]
+    return codes if (codes[key.codes] == column.codes)[filled].all() else None
 
 
 def _key_column(
@@ -140,16 +154,19 @@ def _value_column(table: Table, option: str, key: int) -> int:
     return chosen
 
 
-def _one_value_each(pairs: list[tuple[Any, Any]], option: str) -> dict[Any, Any]:
-    values: dict[Any, list[Any]] = defaultdict(list)
-    for (key, value), _ in Counter(pairs).most_common():
-        if key is not None and value is not None:
-            values[key].append(value)
-    if several := [key for key in values if len(values[key]) > 1]:
-        example = f"{several[0]!r} has {' and '.join(map(repr, values[several[0]][:2]))}"
+def _one_value_each(key: Column, value: Column, option: str) -> NDArray[np.int32]:
+    """The codes of each key and of its commonest value, as two rows."""
+    pairs = pl.DataFrame({"key": key.codes, "value": value.codes}).filter(
+        pl.min_horizontal(pl.all()) >= 0
+    )
+    pairs = pairs.group_by(pl.all(), maintain_order=True).len()
+    pairs = pairs.sort("len", descending=True, maintain_order=True).drop("len")
+    if len(several := pairs.filter(pl.col("key").is_duplicated())):
+        first = several.filter(key=several["key"][0])
+        names = " and ".join(map(repr, value.values.gather(first["value"].head(2))))
+        example = f"{key.values[first['key'][0]]!r} has {names}"
         if option in _COLUMN_OPTION:
             raise BasketryError(f"`{option}=` must give an item one group, but {example}.")
-        log.warning(
-            f"Took the commonest name for {counted(len(several), 'id')} with several: {example}."
-        )
-    return {key: found[0] for key, found in values.items()}
+        ids = counted(several["key"].n_unique(), "id")
+        log.warning(f"Took the commonest name for {ids} with several: {example}.")
+    return pairs.unique("key", keep="first", maintain_order=True).to_numpy().T

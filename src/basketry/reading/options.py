@@ -1,12 +1,13 @@
-"""The options of `read`, checked."""
+"""The options of `read`, each declared once. The command's flags and Spark's are made from these.
+
+This module imports nothing heavy, so that `--help` stays quick.
+"""
 
 import logging
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
-from basketry.core.baskets import MAX_BASKETS
-from basketry.core.thresholds import whole_number
-from basketry.core.vocabulary import as_list
 from basketry.errors import BasketryError, require_choice
 
 LAYOUTS = ("long", "baskets", "onehot", "table")
@@ -15,28 +16,71 @@ DETAILS = ("quantity", "price", "customer", "time")
 log = logging.getLogger("basketry")
 
 
-@dataclass
+class Declaration(NamedTuple):
+    #: What stands for the value in `--help`. N is a whole number, and nothing is yes or no.
+    placeholder: str
+    summary: str
+    repeated: bool = False
+    #: Whether it acts on items, and so also applies to `Baskets` that were read already.
+    on_items: bool = False
+    #: Where Spark takes it: "files" to open them, "frames" also to mine them, or nowhere.
+    on_spark: str = ""
+
+
+def _option(placeholder: str, summary: str, **traits: Any) -> Any:
+    return field(
+        default=None, metadata={"declaration": Declaration(placeholder, summary, **traits)}
+    )
+
+
+@dataclass(kw_only=True)
 class Options:
     """See `read`. None leaves a choice to be found from the source."""
 
-    layout: str | None = None
-    basket: Any = None
-    item: Any = None
-    quantity: Any = None
-    price: Any = None
-    customer: Any = None
-    time: Any = None
-    where: str | None = None
-    header: bool | None = None
-    item_separator: str | None = None
-    bins: int | None = None
-    date_order: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    sheet: str | int | None = None
+    layout: str | None = _option("NAME", "long, baskets, onehot or table", on_spark="files")
+    basket: Any = _option(
+        "COLUMN", "says which basket; repeat for a key of several", repeated=True, on_spark="frames"
+    )
+    item: Any = _option("COLUMN", "says which item", on_spark="frames")
+    quantity: Any = _option(
+        "COLUMN", "netted per basket and item, so that returns cancel", on_spark="frames"
+    )
+    price: Any = _option("COLUMN", "the price of one unit")
+    customer: Any = _option("COLUMN", "whose basket it is")
+    time: Any = _option("COLUMN", "the date or time of a line")
+    where: str | None = _option(
+        "CONDITION", "keep the lines that pass, such as \"Country = 'France'\"", on_spark="frames"
+    )
+    exclude: Any = _option(
+        "ITEM",
+        "an item to leave out; repeat for more",
+        repeated=True,
+        on_items=True,
+        on_spark="frames",
+    )
+    labels: Any = _option("FILE", "a table of item ids and their names", on_items=True)
+    group_items: Any = _option(
+        "FILE", "a table of items and groups to count instead", on_items=True
+    )
+    group_column: Any = _option("COLUMN", "that table's column of groups", on_items=True)
+    header: bool | None = _option("", "whether the first row names the columns", on_spark="files")
+    item_separator: str | None = _option("TEXT", "what stands between the items in one cell")
+    bins: int | None = _option("N", "ranges to cut a table's numbers into (default 4; 0 for none)")
+    date_order: str | None = _option("ORDER", "dmy, mdy or ymd, for 01/02/03", on_spark="frames")
+    decimal: str | None = _option("MARK", "a point or a comma, for 1,234", on_spark="frames")
+    encoding: str | None = _option("NAME", "unless UTF-8, UTF-16 or cp1252", on_spark="files")
+    separator: str | None = _option("CHARACTER", "what stands between cells", on_spark="files")
+    sheet: str | int | None = _option("NAME", "the worksheet, by name or number")
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        """Those of a call's `arguments` that are options of reading."""
+        return cls(**{name: arguments[name] for name in DECLARED if name in arguments})
 
     def __post_init__(self) -> None:
+        from basketry.core.thresholds import whole_number
+        from basketry.core.vocabulary import as_list
+
         choices = {"layout": LAYOUTS, "date_order": ("dmy", "mdy", "ymd"), "decimal": (".", ",")}
         for name, allowed in choices.items():
             if getattr(self, name) is not None:
@@ -48,6 +92,8 @@ class Options:
             raise BasketryError(f"`header=` must be True or False; got {self.header!r}.")
         if self.bins is not None:
             self.bins = whole_number(self.bins, "bins", least=0)
+        if self.group_column is not None and self.group_items is None:
+            raise BasketryError("`group_column=` needs `group_items=`.")
         if self.item is not None and self.layout in ("onehot", "table"):
             raise BasketryError(
                 f"With `layout={self.layout!r}` the columns give the items; leave out `item=`."
@@ -60,24 +106,23 @@ class Options:
                 raise BasketryError(
                     f"`separator=` must be one character such as ; or tab; got {self.separator!r}."
                 )
-
-    def columns_for(self, role: str) -> list[Any]:
-        """The columns that the user named for a role. The empty text stands for none."""
-        named = getattr(self, role)
-        return [] if named is None or named is False else [n for n in as_list(named) if n != ""]
+        self.exclude = None if self.exclude is None else as_list(self.exclude)
+        given = {role: getattr(self, role) for role in ("basket", "item", *DETAILS)}
+        #: The columns that the user named for each role. The empty text stands for none.
+        self.columns = {
+            role: [] if named is None or named is False else [n for n in as_list(named) if n != ""]
+            for role, named in given.items()
+        }
 
     @property
     def named_columns(self) -> list[Any]:
-        return [name for role in ("basket", "item", *DETAILS) for name in self.columns_for(role)]
+        return [name for names in self.columns.values() for name in names]
 
     @property
     def need_columns(self) -> bool:
         return bool(self.named_columns or self.where) or self.layout in ("long", "table")
 
 
-def check_limit(count: int, noun: str) -> None:
-    """Refuse more baskets, items or lines than the kernels can count."""
-    if count > MAX_BASKETS:
-        raise BasketryError(
-            f"The input has {count:,} {noun}, and the limit is {MAX_BASKETS:,}. Read a part of it."
-        )
+DECLARED: dict[str, Declaration] = {
+    each.name: each.metadata["declaration"] for each in fields(Options)
+}

@@ -5,12 +5,12 @@ from os import PathLike
 from typing import Any
 
 from basketry.core.baskets import Baskets
+from basketry.core.origin import Origin
 from basketry.core.recoding import Recoding
-from basketry.core.vocabulary import as_list
 from basketry.errors import BasketryError
 from basketry.reading.lines import Lines
 from basketry.reading.naming import labelled, look_alikes, read_mapping, without
-from basketry.reading.options import Options, log
+from basketry.reading.options import DECLARED, Options, log
 from basketry.reading.sources.files import is_file, open_file
 from basketry.reading.sources.memory import open_memory
 from basketry.reading.table import Table
@@ -76,55 +76,28 @@ def read(
         separator: The character between the cells of a text file.
         sheet: The worksheet, by name or by number from 1.
     """
-    options = Options(
-        layout=layout,
-        basket=basket,
-        item=item,
-        quantity=quantity,
-        price=price,
-        customer=customer,
-        time=time,
-        where=where,
-        header=header,
-        item_separator=item_separator,
-        bins=bins,
-        date_order=date_order,
-        decimal=decimal,
-        encoding=encoding,
-        separator=separator,
-        sheet=sheet,
-    )
-    if group_column is not None and group_items is None:
-        raise BasketryError("`group_column=` needs `group_items=`.")
+    options = Options.among(locals())
     require_working_polars()
-    exclude = None if exclude is None else as_list(exclude)
     opened = source if isinstance(source, Baskets) else _opened(source, options)
     if isinstance(opened, Baskets):
-        baskets = _read_again(opened, options, labels, exclude)
+        _require_only_item_options(options)
+        baskets = opened.recoded(_named(Recoding.unchanged(opened.vocabulary), options, None))
     else:
         lines = lines_of_table(opened, options) if isinstance(opened, Table) else opened
-        item_column = lines.origin.options.get("item")
-        baskets = lines.to_baskets(_named(lines.recoding, labels, exclude, item_column))
+        baskets = lines.to_baskets(_named(lines.recoding, options, lines.origin))
     if group_items is not None:
         item_column = baskets.origin and baskets.origin.options.get("item")
         vocabulary = baskets.vocabulary
-        groups = read_mapping(group_items, "group_items", vocabulary, item_column, group_column)
+        groups, _ = read_mapping(group_items, "group_items", vocabulary, item_column, group_column)
         baskets = baskets.group_items(groups)
     tables = {"labels": labels, "group_items": group_items}
     paths = {name: str(each) for name, each in tables.items() if isinstance(each, str | PathLike)}
-    baskets = _noting(baskets, where=where, exclude=exclude, **paths)
+    noted = {"where": where, "exclude": options.exclude, **paths}
+    if baskets.origin and any(noted.values()):
+        baskets = replace(baskets, origin=baskets.origin.with_options(noted))
     if isinstance(opened, Table):
         _report(baskets)
     return baskets
-
-
-def _noting(baskets: Baskets, **options: Any) -> Baskets:
-    """The baskets, with those `options` that were given added to their origin."""
-    given = {name: value for name, value in options.items() if value}
-    if not given or baskets.origin is None:
-        return baskets
-    origin = replace(baskets.origin, options={**baskets.origin.options, **given})
-    return replace(baskets, origin=origin)
 
 
 def _opened(source: Any, options: Options) -> Table | Lines:
@@ -132,20 +105,19 @@ def _opened(source: Any, options: Options) -> Table | Lines:
     return opened if isinstance(opened, Table) else open_memory(opened, options)
 
 
-def _named(recoding: Recoding, labels: Any, exclude: Any, item_column: Any) -> Recoding:
-    if labels is not None:
-        recoding = labelled(recoding, labels, item_column)
-    return recoding if exclude is None else without(recoding, exclude)
+def _named(recoding: Recoding, options: Options, origin: Origin | None) -> Recoding:
+    if options.labels is not None:
+        recoding = labelled(recoding, options.labels, origin and origin.options.get("item"))
+    return recoding if options.exclude is None else without(recoding, options.exclude)
 
 
-def _read_again(baskets: Baskets, options: Options, labels: Any, exclude: Any) -> Baskets:
-    if given := [name for name, value in vars(options).items() if value is not None]:
-        raise BasketryError(
-            f"`{given[0]}=` does not apply to Baskets. Read the source again with it."
-        )
-    if labels is None and exclude is None:
-        return baskets
-    return baskets.recoded(_named(Recoding.unchanged(baskets.vocabulary), labels, exclude, None))
+def _require_only_item_options(options: Options) -> None:
+    for name, declared in DECLARED.items():
+        if getattr(options, name) is not None and not declared.on_items:
+            fix = "Use its filter(), or read" if name == "where" else "Read"
+            raise BasketryError(
+                f"`{name}=` does not apply to Baskets. {fix} the source again with it."
+            )
 
 
 def _report(baskets: Baskets) -> None:

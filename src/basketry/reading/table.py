@@ -1,33 +1,24 @@
 """A table of cells under column names, whatever it came from."""
 
-import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from basketry.core.cells.column import Column
+from basketry.core.cells.formats import CellFormats
 from basketry.core.cells.numbers import decimal_mark, parse_numbers
+from basketry.core.names import positions_named
 from basketry.core.vocabulary import clean_text
 from basketry.errors import BasketryError
 from basketry.output.display import counted, join_items
+from basketry.reading.options import Options
 
 SAMPLE_CELLS = 50_000
 _COLUMNS_SHOWN = 40
-
-
-def fold(name: Any) -> str:
-    """A name without case, spaces or punctuation, so that "Invoice No." is invoice_no."""
-    return _fold_text(str(name))
-
-
-@lru_cache(maxsize=4096)  # seeking the header folds the same cells for each role
-def _fold_text(text: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def sample_size(width: int) -> int:
@@ -57,6 +48,8 @@ class Table(ABC):
     has_header = True
     #: How many leading columns only label the rows, as the index of a pandas frame does.
     index_width = 0
+    #: Whether loading runs a query, whose rows may come in another order each time.
+    is_lazy = False
 
     def __init__(self, source: str, names: Sequence[Any]) -> None:
         self.source, self.names, self.options = source, list(names), {}
@@ -87,11 +80,7 @@ class Table(ABC):
 
     def matches(self, name: Any) -> list[int]:
         """The columns that have this name, or failing that, one like it."""
-        for spell in (str, lambda each: str(each).strip().casefold(), fold):
-            wanted = spell(name)
-            if wanted and (found := [p for p, n in enumerate(self.names) if spell(n) == wanted]):
-                return found
-        return []
+        return positions_named(name, self.names)
 
     def find(self, name: Any, option: str, advice: str = "") -> int:
         """The position of the column that the user named."""
@@ -111,6 +100,10 @@ class Table(ABC):
         if len(self.names) > _COLUMNS_SHOWN:
             lines.append(f"  and {counted(len(self.names) - _COLUMNS_SHOWN, 'other')}")
         return BasketryError("\n".join([*lines, advice]).rstrip())
+
+    def formats(self, options: Options) -> CellFormats:
+        """How to read the numbers and dates in this table."""
+        return CellFormats(options.decimal, options.date_order, self._decimal_for)
 
     def numbers(self, column: Column, decimal: str | None) -> pl.Series:
         """Each value of `column` as a number or null, with the other columns as a guide."""

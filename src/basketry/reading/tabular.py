@@ -1,18 +1,19 @@
 """From a table to lines: filter the rows, form the baskets, net the quantities."""
 
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basketry.core.basket_columns import BasketColumns
+from basketry.core.baskets import check_limit
 from basketry.core.cells.column import Column, factorize
-from basketry.core.cells.dates import parse_dates
 from basketry.core.cells.numbers import require_numbers, unreadable
 from basketry.core.origin import Origin
-from basketry.core.recoding import Merge, Recoding, tell_apart
+from basketry.core.recoding import Merge, Recoding, earliest, tell_apart
 from basketry.errors import BasketryError, NoBasketsError
 from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows, as_contiguous
 from basketry.kernels.support.gathering import gather
@@ -21,7 +22,8 @@ from basketry.reading import entries as find
 from basketry.reading.detect.layouts import make_plan
 from basketry.reading.entries import Entries
 from basketry.reading.lines import Lines, by_basket, in_use
-from basketry.reading.options import Options, check_limit, log
+from basketry.reading.options import Options, log
+from basketry.reading.source_columns import TableColumns
 from basketry.reading.sources.grid import GridTable
 from basketry.reading.table import Table, check_names
 from basketry.reading.where import Condition
@@ -34,12 +36,23 @@ def lines_of_table(table: Table, options: Options) -> Lines:
     return _Reading(table, options).lines()
 
 
+class _Parsed(NamedTuple):
+    """For each row of the table, where it has these columns."""
+
+    quantity: Floats | None
+    price: Floats | None
+    time: NDArray[np.datetime64] | None
+
+
 class _Reading:
     """One pass over a table. `kept` marks the rows still in; `left_out` counts the rest."""
 
     def __init__(self, table: Table, options: Options) -> None:
         self.table, self.options = table, options
-        condition = Condition(options.where, table, options) if options.where else None
+        self.formats = table.formats(options)
+        self.condition = condition = (
+            Condition(options.where, table, options) if options.where else None
+        )
         filtered_by = condition.positions if condition else []
         self.plan = plan = make_plan(table, options, filtered_by)
         if not plan.items:
@@ -111,17 +124,49 @@ class _Reading:
         basket_of_row = self._basket_numbers()
         quantity = self._quantities()
         recoding = Recoding.of(self.entries.labels)
-        if quantity is not None:
-            self._net(basket_of_row, recoding, quantity)
+        returned = None if quantity is None else self._net(basket_of_row, recoding, quantity)
+        parsed = _Parsed(
+            quantity, self._optional("price", self._numbers), self._optional("time", self._times)
+        )
         # Baskets are formed only now, so that one with no line left, as a credit note, is none.
-        first_rows = _first_rows(basket_of_row, self.kept)
-        present = first_rows < len(self.kept)
-        (offsets, codes), rows = self._gather(self.kept, basket_of_row)
-        lines = Rows(np.append(offsets[:-1][present], len(codes)), codes)
-        spend, times = self._spend(rows, quantity), self._times(rows, quantity)
-        customers, keys = self._customers(basket_of_row, present), self._keys(first_rows[present])
+        lines = self._lines_among(self.kept, basket_of_row, parsed, recoding)
+        lines.recoding, lines.origin = in_use(recoding, lines.rows.codes), self._origin()
+        if returned is not None:
+            lines.returns = self._lines_among(returned, basket_of_row, parsed, lines.recoding)
+        return lines
+
+    def _lines_among(
+        self, among: Bools, basket_of_row: Int32s, parsed: _Parsed, recoding: Recoding
+    ) -> Lines:
+        """The baskets that the rows marked in `among` make, with what is known of them."""
+        first_rows = _first_rows(basket_of_row, among)
+        present = first_rows < len(among)
+        (offsets, codes), rows = self._gather(among, basket_of_row)
+        offsets, first_rows = np.append(offsets[:-1][present], len(codes)), first_rows[present]
+        values: dict[str, NDArray[Any]] = {}
+        if parsed.quantity is not None:
+            values["quantity"] = parsed.quantity[rows]
+        if parsed.price is not None:
+            values["amount"] = parsed.price[rows] * values.get("quantity", 1)
+        keys, customer, time = self._keys(first_rows), None, None
+        if "customer" in self.plan.details:
+            column = self.columns[self.plan.details["customer"]]
+            known = column.known_texts.is_not_null().to_numpy()[column.codes]
+            customer = column.at(_first_rows(basket_of_row, among & known)[present]).cells
+        if parsed.time is not None:
+            values["time"] = parsed.time[rows]
+            if among is self.kept and "quantity" in values:  # a return puts nothing in a basket
+                values["time"][values["quantity"] <= 0] = np.datetime64("NaT", "us")
+            starts = earliest(parsed.time[among], basket_of_row[among], len(present))[present]
+            time = pl.Series(self.columns[self.plan.details["time"]].name, starts)
+        baskets = first_rows if keys is None else keys
+        source = TableColumns(self.table, self.plan, self.condition, self.formats, baskets)
         return Lines(
-            lines, in_use(recoding, lines.codes), self._origin(), spend, times, customers, keys
+            Rows(offsets, codes),
+            recoding,
+            None,
+            values,
+            BasketColumns(keys, customer, time, source),
         )
 
     def _origin(self) -> Origin:
@@ -154,7 +199,7 @@ class _Reading:
 
     def _numbers(self, role: str) -> Floats:
         column = self.columns[self.plan.details[role]]
-        numbers = self.table.numbers(column, self.options.decimal)
+        numbers = self.formats.numbers(column)
         require_numbers(
             column, numbers, self.kept, f"Correct it, or give `{role}=''` to do without."
         )
@@ -171,69 +216,46 @@ class _Reading:
         self._keep(known, "with no quantity")
         return quantity
 
-    def _net(self, basket_of_row: Int32s, recoding: Recoding, quantity: Floats) -> None:
-        """Leave out each basket's lines of an item unless their quantities add up to a purchase."""
+    def _net(self, basket_of_row: Int32s, recoding: Recoding, quantity: Floats) -> Bools | None:
+        """Leave out each basket's lines of an item unless their quantities add up to a purchase.
+
+        Gives the rows that this left out, if any.
+        """
         with_returns = basket_of_row[self.kept & (quantity <= 0)]
         if len(with_returns) == 0:
-            return
+            return None
         in_doubt = self.kept & np.isin(basket_of_row, with_returns, kind="table")
         lines, rows = self._gather(in_doubt, basket_of_row)
         merge, amounts = Merge(lines, recoding, tracked=True), quantity[rows]
-        bought = merge.total(amounts - _ROUNDING * np.abs(amounts)) > 0
+        bought = merge.combine(amounts - _ROUNDING * np.abs(amounts)) > 0
         purchases = ~in_doubt
         purchases[rows[np.append(bought, False)[merge.entries]]] = True
         self._keep(purchases, "returned, or with a net quantity of 0")
+        return ~purchases if not purchases.all() else None
 
-    def _give_up(self, role: str, error: BasketryError) -> None:
+    def _optional(self, role: str, parse: Callable[[str], NDArray[Any]]) -> NDArray[Any] | None:
         """A column that nobody asked for must not stop the reading."""
-        if getattr(self.options, role) is not None:
-            raise error
-        del self.plan.details[role]
-        log.info(f"Read no {role}s. {error}")
-
-    def _spend(self, rows: NDArray[Any], quantity: Floats | None) -> Floats | None:
         try:
-            if "price" in self.plan.details:
-                prices: Floats = self._numbers("price")[rows]
-                return prices if quantity is None else prices * quantity[rows]
+            return parse(role) if role in self.plan.details else None
         except BasketryError as error:
-            self._give_up("price", error)
-        return None
+            if getattr(self.options, role) is not None:
+                raise
+            del self.plan.details[role]
+            log.info(f"Read no {role}s. {error}")
+            return None
 
-    def _times(self, rows: NDArray[Any], quantity: Floats | None) -> NDArray[np.datetime64] | None:
-        if "time" not in self.plan.details:
-            return None
-        column = self.columns[self.plan.details["time"]]
-        try:
-            moments = parse_dates(column, self.options.date_order)
-            fix = "is not a date. Write it as 2024-01-31, or give `time=''` to do without."
-            column.refuse(unreadable(column, moments), self.kept, fix)
-        except BasketryError as error:
-            self._give_up("time", error)
-            return None
-        times: NDArray[np.datetime64] = moments.to_numpy()[column.codes[rows]]
-        if quantity is not None:
-            times[quantity[rows] <= 0] = np.datetime64("NaT", "us")  # a return puts nothing in
-        return times
+    def _times(self, role: str) -> NDArray[Any]:
+        column = self.columns[self.plan.details[role]]
+        moments = self.formats.dates(column)
+        fix = "is not a date. Write it as 2024-01-31, or give `time=''` to do without."
+        column.refuse(unreadable(column, moments), self.kept, fix)
+        return moments.to_numpy()[column.codes]
 
-    def _customers(self, basket_of_row: Int32s, present: Bools) -> Int32s | None:
-        if "customer" not in self.plan.details:
-            return None
-        column = self.columns[self.plan.details["customer"]]
-        known = column.known_texts.is_not_null().to_numpy()[column.codes]
-        first = _first_rows(basket_of_row, self.kept & known)[present]
-        return as_contiguous(np.append(column.codes, -1)[first], np.int32)
-
-    def _keys(self, first: Int32s) -> pl.DataFrame | None:
-        if not self.plan.basket:
-            return None
+    def _keys(self, first_rows: Int32s) -> pl.DataFrame | None:
         columns = [self.columns[position] for position in self.plan.basket]
         names = tell_apart([column.name for column in columns], self.plan.basket)
-        values = (
-            (c.texts if c.values.dtype == pl.Object else c.values).gather(c.codes[first])
-            for c in columns
-        )
-        return pl.DataFrame(dict(zip(names, values, strict=True)))
+        cells = (column.at(first_rows).cells for column in columns)
+        return pl.DataFrame(dict(zip(names, cells, strict=True))) if columns else None
 
 
 def _count(basket_of_row: Int32s) -> int:

@@ -14,13 +14,14 @@ import polars as pl
 from basketry.core.cells.column import Column
 from basketry.core.cells.dates import DAY, is_dated, parse_dates, times_of_day
 from basketry.core.cells.numbers import require_numbers, unreadable
+from basketry.core.names import fold
 from basketry.core.vocabulary import clean_text
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Bools
 from basketry.output.display import join_items
 from basketry.reading.detect.headers import NO, YES
 from basketry.reading.options import Options, log
-from basketry.reading.table import Table, fold
+from basketry.reading.table import Table
 
 _TOKEN = re.compile(
     r"""\s*(?:(?:(?i:date|timestamp)\s*)?(?P<text>'(?:[^']|'')*')"""

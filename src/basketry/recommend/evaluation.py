@@ -51,7 +51,7 @@ def evaluate(
             "of two or more items to test on. Give more baskets, or another `test_share=`."
         )
     item_count = len(baskets.vocabulary)
-    training = Baskets(sets, Vocabulary(pl.Series(np.arange(item_count))))
+    training = Baskets(sets, Vocabulary.numbered(item_count))
     questions = Baskets(quiz.shown, training.vocabulary)
     # That an item exists is itself something that only the held-out baskets may show.
     unseen = np.flatnonzero(training.item_counts == 0).tolist()

@@ -72,7 +72,7 @@ def weigh(
     own_items = np.arange(count)[:, np.newaxis], pairs.members
     errors = gram_with(baskets, len(precision)) @ precision[:width].T / precision.diagonal()[:width]
     errors[own_items] = 0
-    gram = gram_with(regression.transposed(pairs.holders, len(baskets)), count)
+    gram = gram_with(pairs.holders.transposed(len(baskets)), count)
     solution = regression.inverse(gram, penalties) @ errors
     solution[own_items] = 0
 

@@ -7,7 +7,7 @@ import numpy as np
 from basketry.core.sets import Sets
 from basketry.kernels.recommend import ranking
 from basketry.kernels.recommend.shortlist import Shortlist
-from basketry.kernels.support.arrays import Bools, Int32s, Records, Rows, as_contiguous, offsets_of
+from basketry.kernels.support.arrays import Bools, Int32s, Records, Rows, as_contiguous
 from basketry.recommend.table import RuleTable
 from basketry.runtime.threads import balanced_spans, parallel_map
 
@@ -73,10 +73,7 @@ def _index(table: RuleTable) -> ranking.RuleIndex:
     antecedents = Sets(table.antecedents.offsets, table.antecedents.codes)
     ranks = popularity_rank[antecedents.codes]
     rarest = by_popularity[np.maximum.reduceat(ranks, antecedents.offsets[:-1])]
-    triggers = Sets(
-        offsets_of(np.bincount(rarest, minlength=len(by_popularity))),
-        np.argsort(rarest, kind="stable"),
-    )
+    triggers = Sets.singletons(rarest).transposed(len(by_popularity))
     return ranking.RuleIndex(
         antecedents.rows,
         triggers.rows,

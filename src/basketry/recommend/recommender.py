@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from basketry.core.baskets import Baskets
+from basketry.core.matching import match_items
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, thread_count, whole_number
@@ -28,6 +29,7 @@ from basketry.recommend.reasons import Reasons, Recommendation
 from basketry.runtime.forking import require_working_polars
 
 _UNKNOWN_ITEMS_NAMED = 5
+_MOST_NEW_ITEMS = 5  # a batch with more, and none that the model knows, has the wrong column
 
 
 class Recommender:
@@ -219,15 +221,10 @@ class _FittedModel(archive.Contents):
 
     def recode(self, baskets: Baskets) -> Sets:
         """The baskets in this model's codes, without the unknown items."""
-        if baskets.vocabulary is self.vocabulary:
-            return baskets.sets
-        code_of = baskets.vocabulary.codes_in(self.vocabulary)
-        sets = Sets(baskets.sets.offsets, code_of[baskets.sets.codes])
-        unknown = np.flatnonzero((code_of < 0) & (baskets.item_counts > 0))
-        if len(unknown) == 0:
-            return sets
-        _warn_of([baskets.vocabulary.labels[code] for code in unknown])
-        return sets.keep_entries(sets.codes >= 0)
+        recoding = match_items(baskets.vocabulary, self.vocabulary, _MOST_NEW_ITEMS)
+        if len(unknown := np.flatnonzero((recoding.codes < 0) & (baskets.item_counts > 0))):
+            _warn_of([baskets.vocabulary.labels[code] for code in unknown])
+        return Baskets(baskets.sets, baskets.vocabulary).recoded(recoding).sets
 
     def allowed(self, allow: Any, deny: Any) -> Bools:
         if allow is None and deny is None:

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
 from basketry.core.sets import Sets
@@ -26,13 +25,6 @@ class Block(NamedTuple):
     consequents: Int32s
     counts: Int32s
     weights: Singles
-
-
-def transposed(sets: Sets, code_count: int) -> Sets:
-    """For each code, the sets that hold it, in order."""
-    entries = np.ones(len(sets.codes), np.bool_), sets.codes, sets.offsets
-    columns = sparse.csr_array(entries, shape=(len(sets), code_count)).tocsc()
-    return Sets(columns.indptr, columns.indices)
 
 
 def row_sums(sets: Sets, values: Any) -> Floats:

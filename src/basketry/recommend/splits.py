@@ -49,12 +49,12 @@ def by_time(baskets: Baskets, share: float, seed: int) -> tuple[Sets, Quiz]:
 
     A basket that spans the cut-off, as a viewer's history may, trains only with its earlier items.
     """
-    if baskets.times is None or np.isnat(baskets.times).all():
+    if "time" not in baskets.lines or np.isnat(baskets.lines["time"]).all():
         raise BasketryError("A split by time needs times. Name their column with `time=`.")
-    dated = ~np.isnat(baskets.times)
+    dated = ~np.isnat(baskets.lines["time"])
     if undated := int((~dated).sum()):
         logging.getLogger("basketry").warning(f"Left out {counted(undated, 'line')} with no time.")
-    sets, times = baskets.sets.keep_entries(dated), baskets.times[dated]
+    sets, times = baskets.sets.keep_entries(dated), baskets.lines["time"][dated]
     filled = np.flatnonzero(sets.sizes)
     starts = np.minimum.reduceat(times, sets.offsets[filled])
     cut_off = np.sort(starts)[-max(1, round(share * len(starts)))]

@@ -40,8 +40,8 @@ class Corpus:
         # A basket of one item says nothing about what goes with it.
         useful = baskets.take(np.flatnonzero(baskets.sizes > 1))
         numbered = Sets(useful.offsets, np.argsort(self.codes).astype(np.int32)[useful.codes])
-        self.holders = regression.transposed(numbered, item_count)
-        self.baskets = regression.transposed(self.holders, len(useful))  # now each one ascends
+        self.holders = numbered.transposed(item_count)
+        self.baskets = self.holders.transposed(len(useful))  # now each one ascends
 
 
 def fit(corpus: Corpus, config: WeightedConfig) -> RuleTable:

@@ -11,12 +11,13 @@ import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, functions, types
 
+from basketry.core.baskets import check_limit
 from basketry.core.recoding import Recoding
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import CountedSets, as_contiguous
 from basketry.reading.naming import without
-from basketry.reading.options import Options, check_limit, log
+from basketry.reading.options import Options, log
 from basketry.runtime import progress
 from basketry.spark.grouping import Grouped, group_lines, read_groups
 from basketry.spark.jobs import Batches, arrow_schema, map_tasks, persisted, task_errors
@@ -25,15 +26,13 @@ from basketry.spark.partitioning import Census
 
 
 @contextmanager
-def counted_blocks(
-    df: DataFrame, options: Options, exclude: Any
-) -> Iterator[tuple[DataFrame, Census]]:
+def counted_blocks(df: DataFrame, options: Options) -> Iterator[tuple[DataFrame, Census]]:
     """Blocks of baskets, each with its own `items` and `sets` of their codes; and the totals."""
     with task_errors():
         progress.report("Counting items on Spark")
         blocks = persisted(_blocks(group_lines(df, options)), StorageLevel.DISK_ONLY)
         try:
-            census = _take_census(blocks, exclude)
+            census = _take_census(blocks, options.exclude)
             _check(census, df)
             progress.report("Mining on Spark")
             yield blocks, census

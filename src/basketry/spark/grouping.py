@@ -177,5 +177,7 @@ def read_groups(batches: Batches, is_long: bool) -> Iterator[tuple[pa.Table, Bas
             lines = lines_of_table(PolarsTable(_SOURCE, lists.lazy()), options)
         except NoBasketsError:  # other blocks may have some
             continue
-        places = np.arange(len(rows)) if lines.keys is None else lines.keys["row"].to_numpy()
+        places = (
+            np.arange(len(rows)) if (keys := lines.context.keys) is None else keys["row"].to_numpy()
+        )
         yield rows, lines.to_baskets(lines.recoding), places

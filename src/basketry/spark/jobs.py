@@ -126,7 +126,7 @@ def compute_results(
     wanted = arrow_schema(parcels, schema)
 
     def tabulate(batches: Batches) -> Batches:
-        for result in task(batches):
+        for result in map(Result.unsorted, task(batches)):
             for span in spans(len(result), _ROWS_PER_BATCH):
                 yield from as_batches(result.take(np.arange(*span)).to_polars(), wanted)
 

@@ -55,15 +55,7 @@ def mine_itemsets(
     least_count(min_support, min_count, basket_count=1)  # refuse a bad option before any job
     smallest, limit = whole_number(min_size, "min_size"), result_limit(max_results)
     largest = size_limit(max_size, "max_size", least=smallest)
-    reading = Options(
-        item=item,
-        basket=basket,
-        quantity=quantity,
-        where=where,
-        date_order=date_order,
-        decimal=decimal,
-    )
-    with counted_blocks(df, reading, exclude) as (blocks, census):
+    with counted_blocks(df, Options.among(locals())) as (blocks, census):
         least = least_count(min_support, min_count, census.basket_count)
         plan = partition_items(census, census.item_counts >= least, least, _cores(df))
         search, schema = GroupMiner(plan, smallest, largest, limit), _schema(blocks, ["items"])
@@ -102,18 +94,9 @@ def mine_rules(
     measures = list(MEASURES) if as_list(measures) == ["all"] else as_list(measures)
     for name in measures:
         require_choice("measures", name, MEASURES)
-    reading = Options(
-        item=item,
-        basket=basket,
-        quantity=quantity,
-        where=where,
-        date_order=date_order,
-        decimal=decimal,
-    )
-    with counted_blocks(df, reading, exclude) as (blocks, census):
+    with counted_blocks(df, Options.among(locals())) as (blocks, census):
         least = least_count(min_support, min_count, census.basket_count)
-        asked = min_confidence, min_lift, max_consequent, antecedent, consequent
-        goal = RuleOptions.check(census.vocabulary, census.basket_count, *asked).goal
+        goal = RuleOptions.check(census.vocabulary, census.basket_count, locals()).goal
         kept = (census.item_counts >= least) & (goal.on_left | goal.on_right)
         goal = goal._replace(on_left=goal.on_left[kept], on_right=goal.on_right[kept])
         plan = partition_items(census, kept, least, _cores(df))

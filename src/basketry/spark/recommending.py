@@ -10,10 +10,12 @@ from pyspark import Broadcast
 from pyspark.sql import DataFrame, functions, types
 from pyspark.sql.pandas.types import from_arrow_type
 
-from basketry.core.vocabulary import as_list
+from basketry.core.matching import matching_codes
+from basketry.core.recoding import Recoding
 from basketry.errors import BasketryError
 from basketry.reading.options import Options
 from basketry.recommend import Recommender
+from basketry.recommend.inputs import item_list
 from basketry.runtime.threads import spans
 from basketry.spark.grouping import group_lines, read_groups
 from basketry.spark.jobs import Batches, arrow_schema, map_tasks, task_errors, task_threads
@@ -38,12 +40,16 @@ def recommend_many(
     After those come `rank`, `item`, `score` and `popular`.
     """
     choice = {"allow": allow, "deny": deny}
-    choice = {name: as_list(items) for name, items in choice.items() if items is not None}
+    choice = {
+        name: item_list(items, model.vocabulary, name)
+        for name, items in choice.items()
+        if items is not None
+    }
     with task_errors():
-        grouped = group_lines(df, Options(item=item, basket=basket, quantity=quantity))
+        grouped = group_lines(df, Options.among(locals()))
         # Asking once here checks the options, and warns of unknown items where the caller sees it.
         items = grouped.frame.select(functions.explode("items")).distinct().dropna().toArrow()
-        model.recommend(items.column(0).to_pylist(), k, **choice)
+        model.recommend_many([items.column(0).to_pylist()], k, **choice)
 
     schema = types.StructType().add("key", grouped.frame.schema["key"].dataType).add("rank", "long")
     schema.add("item", from_arrow_type(model.vocabulary.names.to_arrow().type))
@@ -64,7 +70,11 @@ def _recommend(
     batches: Batches,
 ) -> Batches:
     model = Recommender.from_bytes(shipped.value)
-    for rows, baskets, places in read_groups(batches, is_long):
+    for rows, read, places in read_groups(batches, is_long):
+        # A block may well have no known item, although the whole has.
+        baskets = read.recoded(
+            Recoding(model.vocabulary, matching_codes(read.vocabulary, model.vocabulary))
+        )
         keys = rows["key"].combine_chunks()
         for span in spans(len(baskets), max(1, _ROWS_PER_BATCH // k)):
             chosen = np.arange(*span)

@@ -12,6 +12,7 @@ import numpy as np
 
 from basketry.core.itemsets import Itemsets
 from basketry.core.measures import Counts
+from basketry.core.result_rows import ResultRows
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import working_limit
@@ -42,13 +43,10 @@ class GroupMiner:
     limit: int
 
     def itemsets(self, prefixes: Batches) -> Iterator[Itemsets]:
-        for _, (rows, counts) in self._mine(prefixes, self.limit):
-            yield Itemsets(
-                sets={"items": Sets(*rows)},
-                counts={"count": counts},
-                vocabulary=self.plan.vocabulary,
-                basket_count=self.plan.basket_count,
-            )
+        plan = self.plan
+        for _, found in self._mine(prefixes, self.limit):
+            rows = ResultRows.of_itemsets(found)
+            yield Itemsets(rows=rows, vocabulary=plan.vocabulary, basket_count=plan.basket_count)
 
     def ask(self, prefixes: Batches) -> Iterator[Parcel]:
         """The group's itemsets, to itself; and to others, the sets whose counts it will need."""
@@ -86,10 +84,12 @@ class GroupMiner:
         own = joined(sets for group, sender, sets in parcels if sender == group)
         answers = [sets for group, sender, sets in parcels if sender != group]
         items = CountedSets(Sets.singletons(np.arange(len(plan.ranked))).rows, plan.item_counts)
-        look_up = partial(find_all, build_index([items, *answers]), threads=threads)
+        count_of = partial(find_all, build_index([items, *answers]), threads=threads)
         del parcels, answers
         try:
-            found = find_rules(own, goal, look_up, (self.limit, working_limit(self.limit)), threads)
+            found = find_rules(
+                own, goal, count_of, (self.limit, working_limit(self.limit)), threads
+            )
         except LimitExceededError:
             raise self._refusal(too_many("rule", self.limit)) from None
         sides = Sets(*found.antecedents), Sets(*found.consequents)
@@ -107,8 +107,10 @@ class GroupMiner:
         start, stop = plan.starts[group : group + 2].tolist()
         source = Source(Rows(offsets, plan.ranked[ranks]), plan.item_counts, weights)
         del received, ranks
-        unrationed = np.zeros(len(plan.ranked), np.bool_)
-        goal = search.Goal(search.ALL, plan.min_count, self.min_size, self.max_size, 0, unrationed)
+        unrestricted = np.zeros(len(plan.ranked), np.bool_)
+        goal = search.Goal(
+            search.ALL, plan.min_count, self.min_size, self.max_size, 0, unrestricted
+        )
         items = plan.ranked[:stop].astype(np.int64)
         try:
             found = find_itemsets(source, items, goal, limit, threads, start)

@@ -47,9 +47,12 @@ def _without_folder(path: str | os.PathLike[str]) -> str:
 
 def period(baskets: Baskets | None) -> str:
     """The first and last day of the purchases, where those are known."""
-    if baskets is None or baskets.times is None or len(baskets.times) == 0:
+    if baskets is None or "time" not in baskets.lines or len(baskets.lines["time"]) == 0:
         return ""
-    ends = np.fmin.reduce(baskets.times), np.fmax.reduce(baskets.times)  # these skip NaT
+    ends = (
+        np.fmin.reduce(baskets.lines["time"]),
+        np.fmax.reduce(baskets.lines["time"]),
+    )  # these skip NaT
     days = dict.fromkeys(str(end.astype("datetime64[D]")) for end in ends if not np.isnat(end))
     return " to ".join(days)
 

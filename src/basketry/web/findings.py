@@ -10,6 +10,7 @@ import polars as pl
 
 from basketry.analysis import adjust, families, sentences
 from basketry.core.baskets import Baskets
+from basketry.core.result_rows import ResultRows
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
@@ -66,7 +67,17 @@ def _pieces(rules: Rules) -> list[list[str]]:
     used, sides = compact_sides(rules)
     names = [printable(str(rules.vocabulary.labels[code])) for code in used]
     placeholders = Vocabulary(pl.Series([f"{{{number:09}}}" for number in range(len(used))]))
-    cut = map(_PLACEHOLDER.split, sentences(replace(rules, sets=sides, vocabulary=placeholders)))
+    cut = map(
+        _PLACEHOLDER.split,
+        sentences(
+            replace(
+                rules,
+                rows=ResultRows(sides, rules.counts, rules.extras),
+                ranked=True,
+                vocabulary=placeholders,
+            )
+        ),
+    )
     return [
         [names[int(piece)] if place % 2 else piece for place, piece in enumerate(pieces)]
         for pieces in cut

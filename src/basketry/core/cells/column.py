@@ -1,6 +1,6 @@
 """A column held as its distinct values, so that each is cleaned and parsed only once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,17 @@ class Column:
         if self.values.dtype in (pl.Object, pl.Duration, pl.Binary):
             return pl.Series([None if v is None else str(v) for v in self.values], dtype=pl.String)
         return self.values.cast(pl.String)
+
+    @property
+    def cells(self) -> pl.Series:
+        """The value in each row, as text where no column type can hold the values."""
+        values = self.texts if self.values.dtype == pl.Object else self.values
+        return values.gather(self.codes).alias(self.name)
+
+    def at(self, rows: NDArray[Any]) -> "Column":
+        """Only some rows. One past the last is an empty cell."""
+        inside = rows < len(self.codes)
+        return replace(self, codes=np.where(inside, self.codes[rows * inside], np.int32(-1)))
 
     @property
     def known_texts(self) -> pl.Series:

@@ -6,8 +6,8 @@ from itertools import takewhile
 from typing import Any
 
 from basketry.core.cells.numbers import is_number
+from basketry.core.names import fold
 from basketry.reading.options import Options
-from basketry.reading.table import fold
 
 Row = list[str]
 

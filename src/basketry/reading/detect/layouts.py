@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from basketry.core.cells.numbers import is_number
+from basketry.core.names import fold
 from basketry.errors import BasketryError
 from basketry.reading.detect.headers import (
     are_bracketed,
@@ -24,7 +25,7 @@ from basketry.reading.detect.shapes import (
     wide_layout,
 )
 from basketry.reading.options import DETAILS, Options, log
-from basketry.reading.table import Table, fold
+from basketry.reading.table import Table
 
 
 @dataclass
@@ -82,7 +83,7 @@ def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
 
 
 def _named(table: Table, options: Options, role: str) -> list[int]:
-    found = [table.find(name, role) for name in options.columns_for(role)]
+    found = [table.find(name, role) for name in options.columns[role]]
     if len(found) > 1 and role != "basket":
         raise BasketryError(f"`{role}=` takes one column; got {getattr(options, role)!r}.")
     return list(dict.fromkeys(found))

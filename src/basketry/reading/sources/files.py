@@ -51,6 +51,8 @@ def open_file(source: Any, options: Options) -> Any:
 def _contents(source: Any, encoding: str | None) -> tuple[str, bytes, str | None]:
     """The source's name, its bytes unpacked, and their encoding if that is known."""
     if isinstance(source, str) and source == "-":
+        if sys.stdin is None:
+            raise BasketryError("Standard input is closed. Give a file's name instead of -.")
         name, read = "standard input", sys.stdin.buffer.read
     elif isinstance(source, str | os.PathLike):
         name = os.fsdecode(source)

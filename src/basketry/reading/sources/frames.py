@@ -59,7 +59,8 @@ class PandasTable(Table):
         levels = [
             name for name in frame.index.names if name is not None and name not in frame.columns
         ]
-        self._frame, self._levels, self.index_width = frame, levels, len(levels)
+        # Some columns are read later, and must not show what the caller does to them meanwhile.
+        self._frame, self._levels, self.index_width = frame.copy(deep=False), levels, len(levels)
         super().__init__("the pandas frame", [*levels, *frame.columns.tolist()])
         self.has_header = self.names != list(range(len(self.names)))
 

@@ -9,15 +9,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from basketry.core.basket_columns import BasketColumns
+from basketry.core.baskets import check_limit
 from basketry.core.cells.column import factorize
 from basketry.core.origin import Origin
 from basketry.core.recoding import Recoding
+from basketry.core.sets import Sets
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Rows, as_contiguous
+from basketry.kernels.support.arrays import Rows
 from basketry.kernels.support.objects import intern
 from basketry.reading.detect.headers import roles_in
-from basketry.reading.lines import Lines, by_basket, in_use
-from basketry.reading.options import Options, check_limit
+from basketry.reading.lines import Lines, in_use
+from basketry.reading.options import Options
+from basketry.reading.sources.flags import above_zero, scan_flags
 from basketry.reading.sources.frames import (
     PandasTable,
     PolarsTable,
@@ -43,7 +47,9 @@ def open_memory(source: Any, options: Options) -> Table | Lines:
             return _of_iterable(column.to_list(), options)
         return PolarsTable("the column", column.to_frame("items").lazy())
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return PolarsTable("the Polars frame", source.lazy())
+        table = PolarsTable("the Polars frame", source.lazy())
+        table.is_lazy = isinstance(source, pl.LazyFrame)
+        return table
     if _is_instance(source, "pandas", "DataFrame"):
         return _of_pandas(source, options)
     if _is_instance(source, "pandas", "Series"):
@@ -74,7 +80,7 @@ def _with_keys(opened: Table | Lines, name: Any, keys: Iterable[Any]) -> Table |
     values = list(keys)
     plain_type = set(map(type, values)) in ({int}, {str})
     column = pl.Series(str(name), values if plain_type else [*map(str, values)], strict=False)
-    return replace(opened, keys=column.to_frame())
+    return replace(opened, context=BasketColumns(column.to_frame()))
 
 
 def _of_iterable(source: Iterable[Any], options: Options) -> Table | Lines:
@@ -145,24 +151,10 @@ def _of_pandas(frame: Any, options: Options) -> Table | Lines:
     flags = dtypes == {np.dtype(bool)} or (sparse and bool(dtypes))
     if not flags or options.need_columns or options.layout == "baskets":
         return PandasTable(frame)
-    if sparse:
-        arrays = [column.array for _, column in frame.items()]
-        held = [array.sp_index.indices[array.sp_values > 0] for array in arrays]
-        places = np.concatenate(held), np.repeat(np.arange(len(held)), [*map(len, held)])
-    else:
-        places = _nonzero(frame.to_numpy())
     names = frame.columns.tolist()
     check_names(names)
-    lines = _of_flags("the pandas frame", places, len(frame), names)
+    lines = _of_flags("the pandas frame", scan_flags(frame, above_zero)[0], names)
     return _with_keys(lines, frame.index.name, frame.index)
-
-
-def _nonzero(flags: Any) -> tuple[Any, Any]:
-    """The rows and columns of the true cells, visited in the order in which they are stored."""
-    if flags.flags.f_contiguous:
-        columns, rows = np.divmod(np.flatnonzero(flags.T), max(flags.shape[0], 1))
-        return rows, columns
-    return np.divmod(np.flatnonzero(flags), max(flags.shape[1], 1))
 
 
 def _of_sparse(matrix: Any, options: Options) -> Lines:
@@ -175,10 +167,9 @@ def _of_sparse(matrix: Any, options: Options) -> Lines:
     check_limit(matrix.shape[1], "items")
     cells = matrix.tocsr(copy=True)
     cells.sum_duplicates()
-    cells = cells.tocoo()
-    held = cells.data > 0
-    codes, columns = factorize(pl.Series(cells.col[held]))
-    return _of_flags("the matrix", (cells.row[held], codes), matrix.shape[0], columns.to_list())
+    held = Sets(cells.indptr, cells.indices).keep_entries(cells.data > 0)
+    codes, columns = factorize(pl.Series(held.codes))
+    return _of_flags("the matrix", Sets(held.offsets, codes), columns.to_list())
 
 
 def _of_array(array: Any, options: Options) -> Table | Lines:
@@ -199,13 +190,9 @@ def _of_array(array: Any, options: Options) -> Table | Lines:
             "counts an item, `layout='baskets'` if they are item ids, or `layout='long'` if each "
             "row is a basket id and an item id."
         )
-    places = _nonzero(array if array.dtype == bool else array > 0)
-    return _of_flags("the array", places, len(array), list(range(array.shape[1])))
+    return _of_flags("the array", scan_flags(array, above_zero)[0], list(range(array.shape[1])))
 
 
-def _of_flags(source: str, places: tuple[Any, Any], basket_count: int, names: list[Any]) -> Lines:
-    rows, columns = places
-    offsets, order = by_basket(rows, basket_count)
-    lines = Rows(offsets, as_contiguous(columns[order], np.int32))
-    origin = Origin(source, {"layout": "onehot"}, basket_count)
-    return Lines(lines, in_use(Recoding.of(names), lines.codes), origin)
+def _of_flags(source: str, held: Sets, names: list[Any]) -> Lines:
+    origin = Origin(source, {"layout": "onehot"}, len(held))
+    return Lines(held.rows, in_use(Recoding.of(names), held.codes), origin)

@@ -9,13 +9,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from basketry.core.baskets import check_limit
 from basketry.core.cells.column import Column, factorize
 from basketry.core.sets import Sets
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Int32s, Int64s
 from basketry.kernels.support.quotes import quotes_are_regular
 from basketry.reading.detect.headers import SEPARATORS, are_bracketed, header_by_name
-from basketry.reading.options import Options, check_limit
+from basketry.reading.options import Options
 from basketry.reading.sources.grid import Cells, Grid
 
 # With more encodings to choose from, chardet misreads files that are mostly ASCII.

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from basketry.core.cells.column import Column
+from basketry.core.names import fold
 from basketry.errors import BasketryError
 from basketry.reading.detect.headers import header_by_name
 from basketry.reading.options import Options
 from basketry.reading.sources.grid import Cells, Grid
-from basketry.reading.table import fold, sample_size
+from basketry.reading.table import sample_size
 
 
 class SheetGrid(Grid):
