@@ -26,7 +26,7 @@ def parse_dates(column: Column, order: str | None) -> pl.Series:
     if values.dtype == pl.Date:
         return values.cast(_MOMENT)
     texts = column.texts
-    if iso := _ISO_BY_LENGTH.get(len(texts[0] or "")):  # the usual case, and much the quickest
+    if iso := _ISO_BY_LENGTH.get(len(str(texts.first()))):  # the usual case, and much the quickest
         moments = texts.str.to_datetime(iso, time_unit="us", strict=False, cache=False)
         if moments.null_count() == texts.null_count() and texts.str.contains(r"^\d{4}-").all():
             return moments
@@ -41,7 +41,10 @@ def times_of_day(texts: pl.Series, after_dates: bool) -> pl.Series:
     """The microseconds since midnight for each time such as 9:05 or 1:00 PM, or else null."""
     day = f"(?:{DAY}[T ,]+)?" if after_dates else ""
     parts = texts.str.extract_groups(f"^{day}{_CLOCK}$").struct.unnest()
-    return _clock(parts).dt.total_microseconds().set(parts["hour"].is_null(), None)
+    untimed = parts["hour"].is_null()
+    if after_dates and not untimed.all():  # a workbook gives midnight as the date alone
+        untimed &= ~texts.str.contains(f"^{DAY}$").fill_null(False)
+    return _clock(parts).dt.total_microseconds().set(untimed, None)
 
 
 def is_dated(column: Column) -> bool:

@@ -1,4 +1,4 @@
-"""How a source writes its numbers and dates."""
+"""How a source writes its numbers, dates and truth values."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,12 @@ import polars as pl
 from basketry.core.cells.column import Column
 from basketry.core.cells.dates import parse_dates
 from basketry.core.cells.numbers import DecimalHint, parse_numbers
+
+TRUE_WORDS = frozenset({"true", "1", "1.0", "wahr", "vrai", "verdadero"})
+FALSE_WORDS = frozenset({"false", "0", "0.0", "falsch", "faux", "falso"})
+TICKS = frozenset({"x", "t", "y", "yes", "✓", "✔"})
+CROSSES = frozenset({"f", "n", "no"})
+YES, NO = TRUE_WORDS | TICKS, FALSE_WORDS | CROSSES
 
 
 def _no_hint(_written: str) -> None:

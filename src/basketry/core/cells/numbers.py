@@ -59,6 +59,8 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 def parse_numbers(column: Column, decimal: str | None, hint: DecimalHint) -> pl.Series:
     """Each value of `column` as a number, or null where it is none."""
+    if column.values.dtype in (pl.Float16, pl.Float32, pl.Decimal):
+        return column.texts.cast(pl.Float64)  # the number as it prints: 4.1, not 4.099999904
     if column.values.dtype.is_numeric() or column.values.dtype == pl.Boolean:
         return column.values if column.values.dtype.is_integer() else column.values.cast(pl.Float64)
     texts = column.texts

@@ -1,12 +1,15 @@
 """What the nouns' `filter` takes: SQL text, a Polars expression, or a boolean for each row."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from basketry.core.cells.column import Column
 from basketry.core.cells.formats import CellFormats
+from basketry.core.conditions.expressions import evaluate
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Bools
 
@@ -18,16 +21,16 @@ def rows_passing(
     formats: CellFormats = CellFormats(),  # noqa: B008
 ) -> Bools:
     """Whether each row meets `condition`. `column` gives a column by name, or the user's error."""
-    if isinstance(condition, str | pl.Expr):
-        try:
-            expression = pl.sql_expr(condition) if isinstance(condition, str) else condition
-            named = [column(name).alias(name) for name in {*expression.meta.root_names()}]
-            frame = pl.DataFrame(named, height=row_count)
-            condition = frame.with_columns(keep=expression)["keep"].fill_null(False)
-        except pl.exceptions.PolarsError as error:
-            reason = str(error).splitlines()[0]
-            fix = " To keep rows with an item, give `containing=`." * ("list" in reason.lower())
-            raise BasketryError(f"Cannot filter by {condition}: {reason}.{fix}") from None
+    if isinstance(condition, str):
+        from basketry.core.conditions.evaluation import TextCondition  # sqlglot is slow to import
+
+        cells = cache(lambda name: _encoded(column(name).alias(name)))
+        text = TextCondition(condition, "the filter", cells, aggregates=True)
+        return text.passes(row_count, cells, formats)
+    if isinstance(condition, pl.Expr):
+        condition = evaluate(condition, row_count, column)
+    if isinstance(condition, pl.Series) and condition.dtype == pl.Boolean:
+        condition = condition.fill_null(False)
     mask = np.asarray(condition)
     if mask.shape != (row_count,) or (mask.dtype != np.bool_ and row_count):
         raise BasketryError(
@@ -35,3 +38,9 @@ def rows_passing(
             'pl.col("count") >= 10 is.'
         )
     return mask.astype(np.bool_)
+
+
+def _encoded(cells: pl.Series) -> Column | pl.Series:
+    """Text is cleaned and parsed once for each distinct value. Other types need neither."""
+    textual = cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Object, pl.Null)
+    return Column.of(cells) if textual else cells
