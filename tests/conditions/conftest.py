@@ -35,7 +35,9 @@ def everywhere(tmp_path_factory):
 
     def passing(frame, condition, workbook=True):
         frame = frame.with_columns(row=pl.row_index(), row_item=pl.row_index())
-        pandas = frame.to_pandas(use_pyarrow_extension_array=pl.Int64 in frame.dtypes and not workbook)
+        pandas = frame.to_pandas(
+            use_pyarrow_extension_array=pl.Int64 in frame.dtypes and not workbook
+        )
         frame.write_csv(folder / "polars.csv")
         pandas.to_csv(folder / "pandas.csv", index=False)
         frame.write_parquet(folder / "data.parquet")

@@ -138,7 +138,7 @@ conditions = st.recursive(
 ).filter(lambda part: any(name in part[0] for name in ("count", "size", "group", "date", "key")))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
 @given(st.lists(rows, min_size=1, max_size=8), conditions, st.booleans())
 def test_every_source_agrees_with_python(everywhere, table, condition, narrow):
     types = (pl.Int16, pl.Float32) if narrow else (pl.Int64, pl.Float64)

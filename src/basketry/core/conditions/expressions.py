@@ -12,12 +12,11 @@ from basketry.core.conditions.errors import ConditionError, explained
 
 MAX_DEPTH = 400
 
-#: How tests are joined, by the number of tests.
-_JOINS: dict[int, list[Callable[..., pl.Expr]]] = {
-    1: [operator.inv],
-    2: [operator.and_, operator.or_, operator.xor],
-}
-_ANY_NUMBER: list[Callable[..., pl.Expr]] = [pl.all_horizontal, pl.any_horizontal]
+#: The ways to join tests, each with the number of tests that it takes if that is fixed.
+_JOINS: dict[Callable[..., pl.Expr], int | None] = {
+    pl.Expr.not_: 1, operator.and_: 2, operator.or_: 2, operator.xor: 2,
+    pl.all_horizontal: None, pl.any_horizontal: None,
+}  # fmt: skip
 _IS_MISSING = {"is_null": True, "is_nan": True, "is_not_null": False, "is_not_nan": False}
 
 
@@ -40,8 +39,8 @@ def _guarded(test: pl.Expr, frame: pl.DataFrame) -> pl.Expr:
     operands = test.meta.pop()[::-1]
     if not operands:
         return test
-    for join in _JOINS.get(len(operands), []) + _ANY_NUMBER:
-        if test.meta.eq(join(*operands)):
+    for join, count in _JOINS.items():
+        if count in (None, len(operands)) and test.meta.eq(join(*operands)):
             return join(*map(_guarded, operands, [frame] * len(operands)))
     floats = [each for each in operands if _is_float(each, frame)]
     for method, missing in _IS_MISSING.items():

@@ -87,11 +87,20 @@ def _length(value: Value) -> Value:
     return apply(lambda text: text.str.len_chars().cast(pl.Float64), value.texts, kind="calculated")
 
 
-def _contains(lists: Value, item: Value) -> Value:
+def _item_type(lists: Value) -> pl.DataType:
     if not isinstance(dtype := lists.series.dtype, pl.List):
         raise ConditionError("only a list of items can be searched. After IN, use (brackets)")
-    item = item.holding(item.texts.series.cast(dtype.inner, strict=False))
+    return dtype.inner  # type: ignore[return-value]
+
+
+def _contains(lists: Value, item: Value) -> Value:
+    item = item.holding(item.texts.series.cast(_item_type(lists), strict=False))
     return apply(lambda items, one: items.list.contains(one), lists, item, kind="truth")
+
+
+def _join(lists: Value, mark: Value) -> Value:
+    _item_type(lists)
+    return apply(lambda items, by: items.cast(pl.List(pl.String)).list.join(by), lists, mark.texts)
 
 
 def _coalesce(*values: Value) -> Value:
@@ -176,6 +185,7 @@ FUNCTIONS = {
     "ends_with": _textual(lambda text, end: text.str.ends_with(end), "truth", texts=2),
     "length": Function(_length),
     "array_contains": Function(_contains, 2, 2),
+    "array_to_string": Function(_join, 2, 2),
     "coalesce": Function(_coalesce, 1, _ANY_NUMBER),
     "date_part": Function(_date_part, 2, 2),
 }

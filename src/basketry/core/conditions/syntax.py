@@ -21,10 +21,11 @@ _LONGEST_NAME = 1000
 
 _TOKEN = re.compile(
     r"(?:(?:date|timestamp|time)\s*)?(?P<text>'(?:[^']|'')*+')"
-    r"""|(?P<quoted>"(?:[^"]|"")*+"|`[^`]*`|(?<!\bin)(?<!\bin\s)\[[^]]*\])"""
+    r"""|(?P<quoted>"(?:[^"]|"")*+"|`[^`]*`|(?<!\bin)(?<!\bin\s)\[[^]\[]*\])"""
     r"|(?P<date>\d{4}(?:-\d\d?-|/\d\d?/)\d\d?\b|\d\d?(?:-\d\d?-|/\d\d?/)\d{4}\b)"
     r"|(?P<number>(?a:\d++\.?\d*+|\.\d++)(?:e[-+]?[0-9]+)?(?!\w))"
     r"|(?:::\s*|as\s+(?=\w+\s*\)))(?P<type>\w+)"
+    r"|(?P<comment>--\s.*)"
     r"|(?P<word>\w+)(?=\s*(?P<call>\()?)|(?P<sign>[<>=!]=|<>|&&|\|\||\S)",
     re.IGNORECASE,
 )
@@ -77,6 +78,8 @@ def _tokens(
 ) -> Iterator[Token]:
     for found in _TOKEN.finditer(text):
         word, span = found[0].lower(), (found.start(), found.end() - 1)
+        if found["comment"]:
+            continue
         if word in _KEYWORDS:
             kind = _KEYWORDS[word]
         elif found["text"]:

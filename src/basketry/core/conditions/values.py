@@ -81,6 +81,8 @@ class Value:
     def numbers(self) -> "Value":
         if self.kind in ("number", "calculated"):
             return self
+        if self.series.dtype == pl.Float64 or self.series.dtype.is_integer():
+            return self.with_floats(self.series.cast(pl.Float64))
         floats = self.formats.numbers(self.column).cast(pl.Float64)
         if floats.null_count() > self.series.null_count():
             words = self.texts.series.str.to_lowercase()
@@ -135,7 +137,10 @@ class Value:
 
     def failures(self, reading: str) -> pl.Series:
         """Which cells say something that `reading` cannot read."""
-        return unreadable(self.column, getattr(self, reading).series)
+        parsed = getattr(self, reading).series
+        if parsed.null_count() == self.series.null_count():
+            return pl.Series([False])
+        return unreadable(self.column, parsed)
 
     def read(self, reading: str) -> "Value":
         """The "texts", "numbers", "dates", "times" or "truths", which every filled cell must be."""
