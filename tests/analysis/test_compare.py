@@ -40,7 +40,7 @@ def test_a_rule_whose_items_one_side_lacks():
 
 def test_larger_baskets_alone_are_no_difference():
     small, large = noise(3000, 5, sizes=range(1, 12)), noise(3000, 6, sizes=[*range(1, 30)])
-    rules = bk.mine_rules(small, min_count=200, min_confidence=0)
+    rules = bk.mine_rules(small, min_count=200, min_confidence=0).sort()
     assert (rules.recount(large)["confidence"] > rules["confidence"] + 0.1).all()
     assert len(compare(small, large, rules=rules)) == 0
 

@@ -98,7 +98,7 @@ def test_cross_category(form, caplog):
     kept = cross_category(rules, form({"tea": "drink", "coffee": "drink", "jam": "spread"}))
     assert sorted(rule.antecedent for rule in kept) == [["bag"], ["bag", "jam"], ["jam"]]
     assert "no category for 1 item, such as bag" in caplog.text
-    with pytest.raises(bk.BasketryError, match="name no item"):
+    with pytest.raises(bk.BasketryError, match="names no item"):
         cross_category(rules, form({"nails": "tools"}))
 
 

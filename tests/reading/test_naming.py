@@ -11,7 +11,7 @@ def test_labels_never_merge_ids(notes):
     baskets = bk.read([[1, 2, 3, 4]], labels={1: "Emma", "2": "Emma", 3: " Alien "})
     assert list(baskets) == [["Emma [1]", "Emma [2]", "Alien", "4"]]
     assert baskets.vocabulary.ids.to_list() == [4, 3, 1, 2]
-    assert "no name for 1 id" in notes.text
+    assert "no name for 1 item" in notes.text
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,9 @@ def dated(baskets, days):
     """`days` has a day, or None, for each item of each basket, in the order of the items' codes."""
     read = bk.read(baskets)
     sets = Sets.from_lists([sorted(codes) for codes in read.sets.to_lists()])
-    return replace(read, sets=sets, times=np.array([d for each in days for d in each], "M8[D]"))
+    return replace(
+        read, sets=sets, lines={"time": np.array([d for each in days for d in each], "M8[D]")}
+    )
 
 
 def test_measures_of_a_worked_example():

@@ -118,5 +118,5 @@ def measured_rules(
     """Ranked rules with their counts and adjusted measures."""
     both, antecedent, consequent = (field.astype(np.int64) for field in evidence[:3])
     counts = Counts(both, antecedent, consequent, len(baskets))
-    rules = Rules.build(*sides, counts, baskets.vocabulary, ranked=True, **fields)
+    rules = Rules.build(*sides, counts, baskets.vocabulary, ordered=True, ranked=True, **fields)
     return rules.with_columns(**measures(evidence, p_values, sides[1], baskets))

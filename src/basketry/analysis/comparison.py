@@ -169,7 +169,7 @@ def _table(differences: pl.DataFrame, sides: list[Baskets]) -> pl.DataFrame:
     differences = differences.sort("p_value", maintain_order=True)
     left, right = _sides_of(differences)
     counted = {
-        name: Rules.counted_in(side, left, right, ranked=True)
+        name: Rules.counted_in(side, left, right, ordered=True)
         for name, side in zip(_SIDES, sides, strict=True)
     }
     rules = counted["first"]

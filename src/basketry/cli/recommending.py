@@ -111,6 +111,7 @@ def _recommend(options: argparse.Namespace) -> None:
 
 def _recommend_for_file(model: "Recommender", options: argparse.Namespace) -> None:
     from basketry.core.column_specs import RECOMMENDATION_SPECS
+    from basketry.output.display import counted
 
     with showing_progress():
         baskets = read_baskets(options, source=options.batch)

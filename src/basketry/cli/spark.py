@@ -15,7 +15,7 @@ from basketry.cli.messages import say, showing_progress
 from basketry.cli.options import given
 from basketry.cli.output import refuse_bad_target
 from basketry.errors import BasketryError
-from basketry.reading.options import DECLARED, Options
+from basketry.reading.options import DECLARED, ReadOptions
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -54,7 +54,7 @@ def run_on_spark(options: argparse.Namespace, noun: str) -> None:
     from basketry.spark import files, writing
 
     _check(options)
-    to_open = Options.among(vars(options))
+    to_open = ReadOptions.among(vars(options))
     to_mine = given(options, *(name for name in (*_ON_FRAMES, *_TO_MINE) if name in options))
     mine = distributed.mine_rules if noun == "rule" else distributed.mine_itemsets
     with _session(options.spark) as spark, showing_progress():

@@ -47,7 +47,9 @@ class Result(ABC):
     basket_count: int
     #: The options that made this result.
     options: Mapping[str, Any] = field(default_factory=dict)
-    #: Whether `rows` has an order of its own, as after `sort`. If not, the best come first.
+    #: Whether `rows` stand in an order of their own, as after `sort`. If not, the best come first.
+    ordered: bool = False
+    #: Whether that order is a ranking by the present counts, so that `best` may follow it.
     ranked: bool = False
     #: Something that whoever looks at the result should know, such as why it is empty.
     note: str = ""
@@ -84,11 +86,11 @@ class Result(ABC):
 
     def unsorted(self) -> Self:
         """The same result in the order in which its rows are kept, for work that needs no other."""
-        return replace(self, rows=self._kept_rows, ranked=True)
+        return replace(self, rows=self._kept_rows, ordered=True)
 
     def _leading(self, wanted: int) -> ResultRows:
         """At least the first `wanted` rows, in the printed order."""
-        if self.ranked or (isinstance(self.rows, ResultRows) and self.rows.best_first):
+        if self.ordered or (isinstance(self.rows, ResultRows) and self.rows.best_first):
             return self._kept_rows
         known: ResultRows | None = vars(self).get("_sorted_so_far")
         if known is None or len(known) < min(wanted, len(self)):
@@ -182,9 +184,10 @@ class Result(ABC):
         """The rows at `indices`, in that order."""
         require_working_polars()
         indices = checked_positions(indices, len(self), self.noun)
-        best_first = not self.ranked and bool((indices[1:] > indices[:-1]).all())
+        ascending = bool((indices[1:] > indices[:-1]).all())
+        best_first = ascending and not self.ordered
         rows = self._leading(int(indices.max(initial=-1)) + 1).take(indices, best_first)
-        return replace(self, rows=rows, ranked=not best_first)
+        return replace(self, rows=rows, ordered=not best_first, ranked=self.ranked and ascending)
 
     def with_columns(self, **columns: Any) -> Self:
         """The same rows with further columns, each an array or Series with a value per row."""
@@ -204,10 +207,12 @@ class Result(ABC):
         return replace(self, rows=replace(rows, extras={**rows.extras, **added}))
 
     def head(self, n: int = 10) -> Self:
-        """The first `n` rows: the best, unless they were sorted in another way."""
+        """The first `n` rows, as they print."""
         return self.take(np.arange(min(whole_number(n, "n", least=0), len(self))))
 
-    best = head
+    def best(self, n: int = 10) -> Self:
+        """The `n` best rows: by the ranking of `sort` or `discover`, or else in the usual way."""
+        return (replace(self, ordered=False) if self.ordered and not self.ranked else self).head(n)
 
     def filter(
         self, *conditions: str | pl.Expr | Sequence[bool] | Bools, containing: Any = ()
@@ -220,7 +225,7 @@ class Result(ABC):
         needs_order = not all(isinstance(condition, str) for condition in conditions)
         require_working_polars()
         rows = self._leading(len(self)) if needs_order else self._kept_rows
-        table, keep = replace(self, rows=rows, ranked=True), np.ones(len(self), np.bool_)
+        table, keep = replace(self, rows=rows, ordered=True), np.ones(len(self), np.bool_)
         for condition in conditions:
             keep &= rows_passing(condition, len(self), table._column)
         if containing is not None and (wanted := as_list(containing)):
@@ -239,10 +244,11 @@ class Result(ABC):
         chosen = [] if by is None else as_list(by)
         for name in chosen:
             require_choice("sort", name, self._known_columns())
-        if not (chosen or self.ranked) and descending is not False:
-            return replace(self, rows=self._leading(len(self)), ranked=True)
-        table = self.unsorted()
-        return table.take(table._order_by(chosen, descending))
+        if chosen or self.ordered or descending is False:
+            rows = self._kept_rows.take(self.unsorted()._order_by(chosen, descending))
+        else:
+            rows = self._leading(len(self))
+        return replace(self, rows=rows, ordered=True, ranked=True)
 
     def to_polars(self, *, sort: bool = True) -> pl.DataFrame:
         """The rows as they print; or with `sort=False` as they are kept, which is quickest."""
@@ -277,7 +283,7 @@ class Result(ABC):
         baskets = display.counted(self.basket_count, "basket")
         title = f"{display.counted(len(self), self.noun)} from {baskets}"
         shown = self.head(rows)
-        if not self.ranked and len(self) > 1:
+        if not self.ordered and len(self) > 1:
             title += f", highest {self._best_first[0]} first"
         return display.View(title, shown.to_polars(), len(self) - len(shown), self.note, SPECS)
 

@@ -76,12 +76,15 @@ class Rules(Result):
     def recount(self, baskets: Any) -> Self:
         """The same rules with their counts and measures in other baskets, such as next month's.
 
-        They come best first by the new counts. An item that those baskets lack has a count of zero.
+        Rules that were sorted keep their places; others come best first by the new counts.
+        An item that those baskets lack has a count of zero.
         Measures on show are computed again; other added columns describe the old baskets, and go.
         """
         left, right = self.unsorted().sets.values()
         other, note = in_codes_of(self.vocabulary, baskets, (left, right))
-        recounted = self.counted_in(other, left, right, options=self.options, note=note)
+        recounted = self.counted_in(
+            other, left, right, options=self.options, ordered=self.ordered, note=note
+        )
         shown = [name for name in self._kept_rows.extras if name in measures.MEASURES]
         return recounted.with_measures(*shown) if shown else recounted
 

@@ -46,7 +46,10 @@ def write(result: Any, path: str | os.PathLike[str], sort: bool) -> None:
         "sets": list(rows.sets),
         "counts": list(rows.counts),
         "extras": list(rows.extras),
-        **{name: getattr(result, name) for name in ("basket_count", "options", "ranked", "note")},
+        **{
+            name: getattr(result, name)
+            for name in ("basket_count", "options", "ordered", "ranked", "note")
+        },
     }
     if vocabulary.ids is not None:
         named = sum(tally(sets.codes, len(vocabulary)) for sets in rows.sets.values()) > 0
@@ -112,6 +115,7 @@ def _result(kind: Any, table: pl.DataFrame, note: Mapping[str, Any]) -> Any:
         vocabulary=Vocabulary(names, ids=ids, shared_names=frozenset(note.get("shared_names", ()))),
         basket_count=total,
         options=dict(note["options"]),
+        ordered=bool(note.get("ordered") or note["ranked"]),
         ranked=bool(note["ranked"]),
         note=str(note["note"]),
     )

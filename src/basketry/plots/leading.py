@@ -26,7 +26,7 @@ class Selection:
         The highest lifts belong to long rules about a few items, so those alone would leave most
         items out.
         """
-        rules = self.rules
+        rules = self.rules.best(len(self.rules))
         if len(rules) > 2 * MOST_RULES:
             pairs = np.flatnonzero(sizes(rules) == 2)[:MOST_RULES]
             rules = rules.take(np.union1d(np.arange(MOST_RULES), pairs))

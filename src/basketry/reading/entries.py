@@ -11,15 +11,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basketry.core.cells.column import Column
+from basketry.core.cells.formats import NO, YES, CellFormats
 from basketry.core.cells.numbers import unreadable
 from basketry.core.vocabulary import clean_text
 from basketry.kernels.support.arrays import Bools, Int32s, Rows
 from basketry.output.display import counted
-from basketry.reading.detect.headers import NO, SEPARATORS, YES
-from basketry.reading.options import Options, log
+from basketry.reading.detect.headers import SEPARATORS
+from basketry.reading.options import log
 from basketry.reading.sources.grid import Cells
 from basketry.reading.sources.memory import intern_baskets
-from basketry.reading.table import Table
 
 _DEFAULT_BINS = 4
 _MOST_UNCUT = 10  # unless `bins` is given, so few values are a scale or codes, as ratings are
@@ -112,9 +112,7 @@ def _bracketed(text: str | None, separator: str) -> list[str | None]:
     return [*text[1:-1].split(separator)]
 
 
-def of_flags(
-    name: Any, cells: pl.Series, table: Table, options: Options, rows: Bools | None
-) -> Entries:
+def of_flags(name: Any, cells: pl.Series, formats: CellFormats, rows: Bools | None) -> Entries:
     """The item `name` wherever a cell is true, ticked or above zero."""
     if cells.dtype == pl.Boolean or cells.dtype.is_numeric():
         held, filled = cells.cast(pl.Float32).to_numpy() > 0, np.ones(len(cells), bool)
@@ -125,7 +123,7 @@ def of_flags(
         words = column.texts.str.to_lowercase()
         yes, no = words.is_in([*YES]), words.is_in([*NO])
         if not (yes | no).all():
-            numbers = table.numbers(column, options.decimal)
+            numbers = formats.numbers(column)
             fix = "is not true, false or a number. Correct it, or give another `layout=`."
             column.refuse(unreadable(column, numbers) & ~(yes | no), rows, fix)
             yes |= numbers > 0
@@ -144,27 +142,30 @@ def _plain_flags(cells: pl.Series) -> Bools | None:
     return None
 
 
-def of_attribute(column: Column, table: Table, options: Options, rows: Bools | None) -> Entries:
+def of_attribute(
+    column: Column, formats: CellFormats, bins: int | None, rows: Bools | None
+) -> Entries:
     """The item column=value for each cell, with numbers cut into ranges."""
-    values = _ranges(column, table, options, rows) or column.texts.to_list()
+    values = _ranges(column, formats, bins, rows) or column.texts.to_list()
     name = clean_text(column.name)
     return of_column(column)._replace(labels=[value and f"{name}={value}" for value in values])
 
 
-def _ranges(column: Column, table: Table, options: Options, rows: Bools | None) -> list[str | None]:
+def _ranges(
+    column: Column, formats: CellFormats, bins: int | None, rows: Bools | None
+) -> list[str | None]:
     """For each value its quantile range, such as 18..25; nothing if the column is not to be cut."""
-    bins = _DEFAULT_BINS if options.bins is None else options.bins
-    if not bins or len(column.values) - 1 <= (options.bins or _MOST_UNCUT):
+    if bins == 0 or len(column.values) - 1 <= (bins or _MOST_UNCUT):
         return []
     if column.values.dtype.is_temporal() or column.texts.str.contains(r"^0\d").any():
         return []  # a leading zero marks a code
-    parsed = table.numbers(column, options.decimal)
+    parsed = formats.numbers(column)
     numbers = parsed.cast(pl.Float64).to_numpy()
     used = numbers[column.codes if rows is None else column.codes[rows]]
     used = np.sort(used[~np.isnan(used)])
     if len(used) == 0 or unreadable(column, parsed).any():
         return []
-    bins = min(bins, len(used))
+    bins = min(bins or _DEFAULT_BINS, len(used))
     tops = np.unique(used[-(-np.arange(1, bins + 1) * len(used) // bins) - 1])
     bottoms = used[np.append(0, np.searchsorted(used, tops[:-1], "right"))]
     names = [

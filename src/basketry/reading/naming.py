@@ -18,7 +18,7 @@ from basketry.core.vocabulary import Vocabulary, as_list, spelling
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Int32s
 from basketry.output.display import counted
-from basketry.reading.options import Options, log
+from basketry.reading.options import ReadOptions, log
 from basketry.reading.sources.files import is_file, open_file
 from basketry.reading.sources.memory import open_memory
 from basketry.reading.table import Table
@@ -76,7 +76,7 @@ def read_mapping(
 
     For `labels`, also the table's other columns that describe an item, with a row for each entry.
     """
-    options = Options(layout="table")
+    options = ReadOptions(layout="table")
     opened = open_file(source, options) if is_file(source) else source
     if hasattr(opened, "items") and not hasattr(opened, "columns"):
         return dict(opened.items()), None

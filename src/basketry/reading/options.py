@@ -34,7 +34,7 @@ def _option(placeholder: str, summary: str, **traits: Any) -> Any:
 
 
 @dataclass(kw_only=True)
-class Options:
+class ReadOptions:
     """See `read`. None leaves a choice to be found from the source."""
 
     layout: str | None = _option("NAME", "long, baskets, onehot or table", on_spark="files")
@@ -73,7 +73,7 @@ class Options:
     sheet: str | int | None = _option("NAME", "the worksheet, by name or number")
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+    def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
         """Those of a call's `arguments` that are options of reading."""
         return cls(**{name: arguments[name] for name in DECLARED if name in arguments})
 
@@ -124,5 +124,5 @@ class Options:
 
 
 DECLARED: dict[str, Declaration] = {
-    each.name: each.metadata["declaration"] for each in fields(Options)
+    each.name: each.metadata["declaration"] for each in fields(ReadOptions)
 }

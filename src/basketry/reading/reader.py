@@ -10,7 +10,7 @@ from basketry.core.recoding import Recoding
 from basketry.errors import BasketryError
 from basketry.reading.lines import Lines
 from basketry.reading.naming import labelled, look_alikes, read_mapping, without
-from basketry.reading.options import DECLARED, Options, log
+from basketry.reading.options import DECLARED, ReadOptions, log
 from basketry.reading.sources.files import is_file, open_file
 from basketry.reading.sources.memory import open_memory
 from basketry.reading.table import Table
@@ -76,7 +76,7 @@ def read(
         separator: The character between the cells of a text file.
         sheet: The worksheet, by name or by number from 1.
     """
-    options = Options.among(locals())
+    options = ReadOptions.among(locals())
     require_working_polars()
     opened = source if isinstance(source, Baskets) else _opened(source, options)
     if isinstance(opened, Baskets):
@@ -100,18 +100,18 @@ def read(
     return baskets
 
 
-def _opened(source: Any, options: Options) -> Table | Lines:
+def _opened(source: Any, options: ReadOptions) -> Table | Lines:
     opened = open_file(source, options) if is_file(source) else source
     return opened if isinstance(opened, Table) else open_memory(opened, options)
 
 
-def _named(recoding: Recoding, options: Options, origin: Origin | None) -> Recoding:
+def _named(recoding: Recoding, options: ReadOptions, origin: Origin | None) -> Recoding:
     if options.labels is not None:
         recoding = labelled(recoding, options.labels, origin and origin.options.get("item"))
     return recoding if options.exclude is None else without(recoding, options.exclude)
 
 
-def _require_only_item_options(options: Options) -> None:
+def _require_only_item_options(options: ReadOptions) -> None:
     for name, declared in DECLARED.items():
         if getattr(options, name) is not None and not declared.on_items:
             fix = "Use its filter(), or read" if name == "where" else "Read"

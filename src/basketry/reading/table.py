@@ -8,14 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from basketry.core.cells.column import Column
 from basketry.core.cells.formats import CellFormats
-from basketry.core.cells.numbers import decimal_mark, parse_numbers
+from basketry.core.cells.numbers import decimal_mark
 from basketry.core.names import positions_named
 from basketry.core.vocabulary import clean_text
 from basketry.errors import BasketryError
 from basketry.output.display import counted, join_items
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 
 SAMPLE_CELLS = 50_000
 _COLUMNS_SHOWN = 40
@@ -101,13 +100,9 @@ class Table(ABC):
             lines.append(f"  and {counted(len(self.names) - _COLUMNS_SHOWN, 'other')}")
         return BasketryError("\n".join([*lines, advice]).rstrip())
 
-    def formats(self, options: Options) -> CellFormats:
+    def formats(self, options: ReadOptions) -> CellFormats:
         """How to read the numbers and dates in this table."""
         return CellFormats(options.decimal, options.date_order, self._decimal_for)
-
-    def numbers(self, column: Column, decimal: str | None) -> pl.Series:
-        """Each value of `column` as a number or null, with the other columns as a guide."""
-        return parse_numbers(column, decimal, self._decimal_for)
 
     @cached_property
     def _decimal_in_sample(self) -> str | None:

@@ -22,7 +22,7 @@ from basketry.reading import entries as find
 from basketry.reading.detect.layouts import make_plan
 from basketry.reading.entries import Entries
 from basketry.reading.lines import Lines, by_basket, in_use
-from basketry.reading.options import Options, log
+from basketry.reading.options import ReadOptions, log
 from basketry.reading.source_columns import TableColumns
 from basketry.reading.sources.grid import GridTable
 from basketry.reading.table import Table, check_names
@@ -32,7 +32,7 @@ from basketry.runtime.threads import parallel_map
 _ROUNDING = 1e-12  # of the quantities netted: 0.1 + 0.2 - 0.3 is no purchase
 
 
-def lines_of_table(table: Table, options: Options) -> Lines:
+def lines_of_table(table: Table, options: ReadOptions) -> Lines:
     return _Reading(table, options).lines()
 
 
@@ -47,7 +47,7 @@ class _Parsed(NamedTuple):
 class _Reading:
     """One pass over a table. `kept` marks the rows still in; `left_out` counts the rest."""
 
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table, self.options = table, options
         self.formats = table.formats(options)
         self.condition = condition = (
@@ -108,10 +108,11 @@ class _Reading:
         check_names(names)
         if plan.layout == "table":
             return find.joined(
-                find.of_attribute(Column.of(each), table, options, rows) for each in cells
+                find.of_attribute(Column.of(each), self.formats, options.bins, rows)
+                for each in cells
             )
         pairs = zip(names, cells, strict=True)
-        return find.joined(find.of_flags(name, each, table, options, rows) for name, each in pairs)
+        return find.joined(find.of_flags(name, each, self.formats, rows) for name, each in pairs)
 
     def _keep(self, keep: Bools, reason: str) -> None:
         if not keep.all() and (lost := int(np.count_nonzero(self.kept & ~keep))):

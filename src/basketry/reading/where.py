@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 
 from basketry.core.cells.column import Column
-from basketry.core.cells.formats import CellFormats
 from basketry.core.conditions.errors import ConditionError, explained
 from basketry.kernels.support.arrays import Bools
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 from basketry.reading.table import Table
 
 _ADVICE = "Put a value in 'single quotes', and a name with spaces in \"double\" ones."
 
 
 class Condition:
-    def __init__(self, where: str, table: Table, options: Options) -> None:
+    def __init__(self, where: str, table: Table, options: ReadOptions) -> None:
         from basketry.core.conditions.evaluation import TextCondition  # sqlglot is slow to import
 
         def find(name: str) -> None:
@@ -21,7 +20,7 @@ class Condition:
                 self._named[name] = table.find(name, "where", _ADVICE)
 
         self._named: dict[str, int] = {}
-        self._formats = CellFormats(options.decimal, options.date_order, table._decimal_for)
+        self._formats = table.formats(options)
         self._condition = TextCondition(where, "`where=`", find, aggregates=False)
         #: The positions in the table of the columns that it names.
         self.positions = list(dict.fromkeys(self._named.values()))

@@ -17,7 +17,7 @@ from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import CountedSets, as_contiguous
 from basketry.reading.naming import without
-from basketry.reading.options import Options, log
+from basketry.reading.options import ReadOptions, log
 from basketry.runtime import progress
 from basketry.spark.grouping import Grouped, group_lines, read_groups
 from basketry.spark.jobs import Batches, arrow_schema, map_tasks, persisted, task_errors
@@ -26,7 +26,7 @@ from basketry.spark.partitioning import Census
 
 
 @contextmanager
-def counted_blocks(df: DataFrame, options: Options) -> Iterator[tuple[DataFrame, Census]]:
+def counted_blocks(df: DataFrame, options: ReadOptions) -> Iterator[tuple[DataFrame, Census]]:
     """Blocks of baskets, each with its own `items` and `sets` of their codes; and the totals."""
     with task_errors():
         progress.report("Counting items on Spark")

@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from basketry.core.cells.numbers import decimal_mark
 from basketry.errors import BasketryError
-from basketry.reading.options import Options, log
+from basketry.reading.options import ReadOptions, log
 from basketry.reading.sources.files import open_file
 from basketry.reading.sources.frames import table_of_arrow
 from basketry.reading.sources.grid import GridTable
@@ -32,7 +32,7 @@ def is_remote(path: str) -> bool:
 
 
 def open_files(
-    spark: SparkSession, path: str, options: Options
+    spark: SparkSession, path: str, options: ReadOptions
 ) -> tuple[DataFrame, dict[str, Any]]:
     """The rows of a file or a folder, and the options to mine them with, as the first rows show."""
     address = path if is_remote(path) else _local_address(path)
@@ -73,7 +73,7 @@ def _local_address(path: str) -> str:
     return "file:" + (re.sub(r"[][{}*?\\]", r"\\\g<0>", text) if whole.exists() else text)
 
 
-def _open_head(head: bytes, path: str, options: Options) -> Table:
+def _open_head(head: bytes, path: str, options: ReadOptions) -> Table:
     if b"\0" in head:
         raise BasketryError(f"{path} is neither Parquet nor CSV in UTF-8 or a code page. {_FIX}")
     stream = io.BytesIO(head)
@@ -87,11 +87,11 @@ def _open_head(head: bytes, path: str, options: Options) -> Table:
     return table
 
 
-def _grid(data: bytes, source: str, options: Options) -> TextGrid:
+def _grid(data: bytes, source: str, options: ReadOptions) -> TextGrid:
     return TextGrid(to_utf8(data, source, options.encoding)[0], source, ".csv", options)
 
 
-def _csv_rows(lines: DataFrame, head: Table, used: list[int], options: Options) -> DataFrame:
+def _csv_rows(lines: DataFrame, head: Table, used: list[int], options: ReadOptions) -> DataFrame:
     """The `used` columns, as text."""
     schema = types.StructType([types.StructField(head.names[p], types.StringType()) for p in used])
     options = replace(options, separator=head.options["separator"])
@@ -102,7 +102,7 @@ def _csv_rows(lines: DataFrame, head: Table, used: list[int], options: Options) 
 
 def _parse(
     source: str,
-    options: Options,
+    options: ReadOptions,
     header: list[str],
     width: int,
     used: list[int],

@@ -16,7 +16,7 @@ from basketry.core.cells.numbers import require_numbers
 from basketry.errors import BasketryError, NoBasketsError
 from basketry.kernels.support.arrays import Int64s
 from basketry.reading.detect import layouts
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 from basketry.reading.sources.frames import PolarsTable
 from basketry.reading.table import Table
 from basketry.reading.tabular import lines_of_table
@@ -27,7 +27,7 @@ _SOURCE = "the Spark DataFrame"
 _ITEM_TYPES = (types.StringType, types.NumericType, types.BooleanType, types.DateType)
 
 
-def choose_columns(table: Table, options: Options) -> tuple[layouts.Plan, list[int]]:
+def choose_columns(table: Table, options: ReadOptions) -> tuple[layouts.Plan, list[int]]:
     """The role of each column as `basketry.read` sees it, and the columns that `where` names."""
     filtered_by = Condition(options.where, table, options).positions if options.where else []
     roles = layouts.make_plan(table, replace(options, price="", customer="", time=""), filtered_by)
@@ -57,7 +57,7 @@ class Grouped(NamedTuple):
         return cast(types.ArrayType, self.frame.schema["items"].dataType).elementType
 
 
-def group_lines(df: DataFrame, options: Options) -> Grouped:
+def group_lines(df: DataFrame, options: ReadOptions) -> Grouped:
     if not isinstance(df, DataFrame):
         raise BasketryError(
             f"basketry.spark takes a Spark DataFrame; got {type(df).__name__}. "
@@ -117,7 +117,7 @@ def _checked_type(kind: types.DataType, name: str) -> types.DataType:
 
 
 def _cleaned(
-    df: DataFrame, names: list[str], options: Options, key: list[int], amount: int | None
+    df: DataFrame, names: list[str], options: ReadOptions, key: list[int], amount: int | None
 ) -> DataFrame:
     """The rows that pass `where`, with keys trimmed and quantities parsed."""
     texts = [field.name for field in df.schema if isinstance(field.dataType, types.StringType)]
@@ -136,7 +136,7 @@ def _cleaned(
 
 def _clean_rows(
     names: list[str],
-    options: Options,
+    options: ReadOptions,
     keys: list[str],
     amounts: list[str],
     schema: pa.Schema,
@@ -154,7 +154,7 @@ def _clean_rows(
             column = Column.of(columns[name])
             values = column.values
             if name in amounts:
-                values = table.numbers(column, options.decimal)
+                values = table.formats(options).numbers(column)
                 fix = "Correct it, or give `quantity=''` to do without."
                 require_numbers(column, values, passes, fix)
             frame = frame.with_columns(values.gather(column.codes).alias(name))
@@ -168,10 +168,10 @@ def read_groups(batches: Batches, is_long: bool) -> Iterator[tuple[pa.Table, Bas
     """
     for rows in gathered(batches):
         lists = pl.DataFrame(rows.select([n for n in rows.column_names if n != "key"]))
-        options = Options(layout="baskets", item="items", basket="")
+        options = ReadOptions(layout="baskets", item="items", basket="")
         if is_long:
             amount = "quantities" if "quantities" in lists.columns else ""
-            options = Options(layout="long", item="items", basket="row", quantity=amount)
+            options = ReadOptions(layout="long", item="items", basket="row", quantity=amount)
             lists = lists.with_row_index("row").explode(lists.columns, empty_as_null=True)
         try:
             lines = lines_of_table(PolarsTable(_SOURCE, lists.lazy()), options)

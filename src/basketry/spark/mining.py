@@ -21,7 +21,7 @@ from basketry.core.thresholds import (
 )
 from basketry.core.vocabulary import as_list
 from basketry.errors import require_choice
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 from basketry.spark.blocks import counted_blocks
 from basketry.spark.jobs import compute_results
 from basketry.spark.parcels import send
@@ -55,7 +55,7 @@ def mine_itemsets(
     least_count(min_support, min_count, basket_count=1)  # refuse a bad option before any job
     smallest, limit = whole_number(min_size, "min_size"), result_limit(max_results)
     largest = size_limit(max_size, "max_size", least=smallest)
-    with counted_blocks(df, Options.among(locals())) as (blocks, census):
+    with counted_blocks(df, ReadOptions.among(locals())) as (blocks, census):
         least = least_count(min_support, min_count, census.basket_count)
         plan = partition_items(census, census.item_counts >= least, least, _cores(df))
         search, schema = GroupMiner(plan, smallest, largest, limit), _schema(blocks, ["items"])
@@ -94,7 +94,7 @@ def mine_rules(
     measures = list(MEASURES) if as_list(measures) == ["all"] else as_list(measures)
     for name in measures:
         require_choice("measures", name, MEASURES)
-    with counted_blocks(df, Options.among(locals())) as (blocks, census):
+    with counted_blocks(df, ReadOptions.among(locals())) as (blocks, census):
         least = least_count(min_support, min_count, census.basket_count)
         goal = RuleOptions.check(census.vocabulary, census.basket_count, locals()).goal
         kept = (census.item_counts >= least) & (goal.on_left | goal.on_right)

@@ -13,7 +13,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 from basketry.core.matching import matching_codes
 from basketry.core.recoding import Recoding
 from basketry.errors import BasketryError
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 from basketry.recommend import Recommender
 from basketry.recommend.inputs import item_list
 from basketry.runtime.threads import spans
@@ -46,7 +46,7 @@ def recommend_many(
         if items is not None
     }
     with task_errors():
-        grouped = group_lines(df, Options.among(locals()))
+        grouped = group_lines(df, ReadOptions.among(locals()))
         # Asking once here checks the options, and warns of unknown items where the caller sees it.
         items = grouped.frame.select(functions.explode("items")).distinct().dropna().toArrow()
         model.recommend_many([items.column(0).to_pylist()], k, **choice)

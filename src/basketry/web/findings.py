@@ -73,7 +73,7 @@ def _pieces(rules: Rules) -> list[list[str]]:
             replace(
                 rules,
                 rows=ResultRows(sides, rules.counts, rules.extras),
-                ranked=True,
+                ordered=True,
                 vocabulary=placeholders,
             )
         ),

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+from basketry.core.cells.formats import FALSE_WORDS, TRUE_WORDS
 from basketry.core.cells.numbers import is_number
 from basketry.core.names import fold
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 
 Row = list[str]
 
@@ -40,12 +41,6 @@ _ROW_LABEL = re.compile(r"id|index|row(id|no|number)?")
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 _NUMBERED = re.compile(r"(\D*?)(\d+)")
 _MOST_TITLE_ROWS = 30
-
-TRUE_WORDS = frozenset({"true", "1", "1.0", "wahr", "vrai", "verdadero"})
-FALSE_WORDS = frozenset({"false", "0", "0.0", "falsch", "faux", "falso"})
-TICKS = frozenset({"x", "t", "y", "yes", "✓", "✔"})
-CROSSES = frozenset({"f", "n", "no"})
-YES, NO = TRUE_WORDS | TICKS, FALSE_WORDS | CROSSES
 
 
 def columns_like(role: str, names: Sequence[Any]) -> list[int]:
@@ -98,7 +93,7 @@ def numbered_columns(names: Sequence[Any], body: list[Row]) -> list[int]:
     return [] if alike or numbers[0] > 1 else run
 
 
-def header_by_name(rows: list[Row], options: Options) -> int | None:
+def header_by_name(rows: list[Row], options: ReadOptions) -> int | None:
     """The first row with the columns that the user named, or else with names of plain meaning."""
     named = {fold(name) for name in options.named_columns}
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
@@ -122,7 +117,7 @@ def _is_plain_header(row: Row, rows: list[Row]) -> bool:
     return not (ragged and _recurring(names, [other for other in rows if other != row]))
 
 
-def find_header(head: list[Row], options: Options, separator: str | None) -> tuple[int, bool]:
+def find_header(head: list[Row], options: ReadOptions, separator: str | None) -> tuple[int, bool]:
     """The first row below any title, and whether it is a header."""
     if options.header is False:
         return 0, False

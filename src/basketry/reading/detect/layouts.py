@@ -24,7 +24,7 @@ from basketry.reading.detect.shapes import (
     share_of_lists,
     wide_layout,
 )
-from basketry.reading.options import DETAILS, Options, log
+from basketry.reading.options import DETAILS, ReadOptions, log
 from basketry.reading.table import Table
 
 
@@ -52,7 +52,7 @@ class Plan:
         return options | {role: names[position] for role, position in self.details.items()}
 
 
-def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
+def make_plan(table: Table, options: ReadOptions, filtered_by: list[int]) -> Plan:
     """`filtered_by` has the columns that `where` names."""
     if not table.names:
         raise BasketryError(f"There are no columns in {table.source}.")
@@ -82,7 +82,7 @@ def make_plan(table: Table, options: Options, filtered_by: list[int]) -> Plan:
     return Plan(layout, items, key, details)
 
 
-def _named(table: Table, options: Options, role: str) -> list[int]:
+def _named(table: Table, options: ReadOptions, role: str) -> list[int]:
     found = [table.find(name, role) for name in options.columns[role]]
     if len(found) > 1 and role != "basket":
         raise BasketryError(f"`{role}=` takes one column; got {getattr(options, role)!r}.")
@@ -90,7 +90,7 @@ def _named(table: Table, options: Options, role: str) -> list[int]:
 
 
 def _details(
-    table: Table, options: Options, roles: tuple[str, ...], free: set[int]
+    table: Table, options: ReadOptions, roles: tuple[str, ...], free: set[int]
 ) -> dict[str, int]:
     """The column named for each role, or else the one among `free` whose name says so."""
     details = {}
@@ -129,7 +129,7 @@ def _item_candidates(table: Table) -> list[int]:
     return [last] if keyed and table.has_header and share_of_lists(table, last) >= 0.3 else []
 
 
-def _plan_item_column(table: Table, options: Options) -> Plan:
+def _plan_item_column(table: Table, options: ReadOptions) -> Plan:
     """One column has the items: one in each cell, or a list of them."""
     pair = options.layout == "long" and len(table.names) == 2
     key = _named(table, options, "basket")
@@ -157,7 +157,7 @@ def _plan_item_column(table: Table, options: Options) -> Plan:
     return Plan("baskets" if listed else "long", items, key, details, listed)
 
 
-def _is_listed(table: Table, options: Options, item: int, key: list[int]) -> bool:
+def _is_listed(table: Table, options: ReadOptions, item: int, key: list[int]) -> bool:
     if options.layout == "long" and not options.item_separator:
         return False
     if options.layout or options.item_separator or table.holds_lists(item) or len(table.names) == 1:
@@ -196,7 +196,7 @@ def _basket_advice(table: Table, item: int) -> str:
 
 
 def _plan_onehot(
-    table: Table, options: Options, free: list[int], filtered_by: list[int]
+    table: Table, options: ReadOptions, free: list[int], filtered_by: list[int]
 ) -> Plan | None:
     cells = {position: set(table.examples(position)) for position in free}
     others = {position for position in free if not are_flags(list(cells[position]))}

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from basketry.reading.options import Options, log
+from basketry.reading.options import ReadOptions, log
 
 _SAMPLE_BYTES = 1 << 14
 _LINE = re.compile(
@@ -14,7 +14,7 @@ _LINE = re.compile(
 _BRACKETS = ("[]", "{}", "()")
 
 
-def plain_baskets(data: bytes, options: Options) -> bytes:
+def plain_baskets(data: bytes, options: ReadOptions) -> bytes:
     """UTF-8 text without the label that starts each basket, and with brackets of one kind.
 
     Text in any other form comes back as it is.

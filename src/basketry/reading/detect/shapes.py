@@ -2,12 +2,10 @@
 
 from itertools import pairwise
 
+from basketry.core.cells.formats import NO, TICKS, YES
 from basketry.core.cells.numbers import is_number, readings
 from basketry.reading.detect.headers import (
-    NO,
     SEPARATORS,
-    TICKS,
-    YES,
     are_bracketed,
     are_flags,
     columns_like,

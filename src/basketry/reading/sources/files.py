@@ -16,7 +16,7 @@ import polars as pl
 from basketry.errors import BasketryError
 from basketry.reading.detect.headers import SEPARATORS, are_bracketed
 from basketry.reading.detect.notation import plain_baskets
-from basketry.reading.options import Options, log
+from basketry.reading.options import ReadOptions, log
 from basketry.reading.sources.frames import PolarsTable
 from basketry.reading.sources.grid import Grid, GridTable
 from basketry.reading.sources.text import TextGrid, to_utf8
@@ -31,7 +31,7 @@ def is_file(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) or callable(getattr(type(source), "read", None))
 
 
-def open_file(source: Any, options: Options) -> Any:
+def open_file(source: Any, options: ReadOptions) -> Any:
     """The file's table, or for JSON the Python values that it holds."""
     name, data, encoding = _contents(source, options.encoding)
     suffixes = [s for s in Path(name.lower()).suffixes if s not in _PACKED_SUFFIXES]
@@ -102,7 +102,7 @@ def _json(data: bytes, name: str, by_line: bool) -> Any:
         raise BasketryError(f"{name} is not valid JSON: {error}. Export it again.") from None
 
 
-def _unwrapped(grid: Grid, options: Options) -> Grid:
+def _unwrapped(grid: Grid, options: ReadOptions) -> Grid:
     """Split again where a spreadsheet has put each whole line into one cell."""
     lines = [row[0] for row in grid.head if any(row)]
     if (

@@ -11,7 +11,7 @@ from basketry.core.cells.column import Column
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Int64s
 from basketry.reading.detect.headers import find_header, is_underline, trimmed
-from basketry.reading.options import Options, log
+from basketry.reading.options import ReadOptions, log
 from basketry.reading.table import Table
 
 
@@ -59,7 +59,7 @@ class GridTable(Table):
 
     is_text = True
 
-    def __init__(self, grid: Grid, options: Options) -> None:
+    def __init__(self, grid: Grid, options: ReadOptions) -> None:
         if not any(map(any, grid.head)):
             raise BasketryError(f"{grid.source} is empty. Export it again, or check the name.")
         start, self.has_header = find_header(grid.head, options, grid.options.get("separator"))

@@ -20,7 +20,7 @@ from basketry.kernels.support.arrays import Rows
 from basketry.kernels.support.objects import intern
 from basketry.reading.detect.headers import roles_in
 from basketry.reading.lines import Lines, in_use
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 from basketry.reading.sources.flags import above_zero, scan_flags
 from basketry.reading.sources.frames import (
     PandasTable,
@@ -37,7 +37,7 @@ def _is_instance(value: Any, module: str, *types: str) -> bool:
     return library is not None and isinstance(value, tuple(getattr(library, t) for t in types))
 
 
-def open_memory(source: Any, options: Options) -> Table | Lines:
+def open_memory(source: Any, options: ReadOptions) -> Table | Lines:
     """The source as a table, or straight as lines if it has no columns to choose from."""
     if type(source) in (list, tuple):
         return _of_iterable(source, options)
@@ -83,7 +83,7 @@ def _with_keys(opened: Table | Lines, name: Any, keys: Iterable[Any]) -> Table |
     return replace(opened, context=BasketColumns(column.to_frame()))
 
 
-def _of_iterable(source: Iterable[Any], options: Options) -> Table | Lines:
+def _of_iterable(source: Iterable[Any], options: ReadOptions) -> Table | Lines:
     if not isinstance(source, list | tuple):
         # A generator may reuse its list, or yield iterators that expire, as groupby does.
         source = [b if isinstance(b, str | Mapping) else _listed(b) for b in source]
@@ -140,7 +140,7 @@ def _listed(basket: Any) -> list[Any]:
     )
 
 
-def _of_pandas(frame: Any, options: Options) -> Table | Lines:
+def _of_pandas(frame: Any, options: ReadOptions) -> Table | Lines:
     """Frames of flags alone can be very wide, so they skip the search for roles."""
     dtypes = set(frame.dtypes)
     sparse = all(_is_instance(dtype, "pandas", "SparseDtype") for dtype in dtypes)
@@ -157,7 +157,7 @@ def _of_pandas(frame: Any, options: Options) -> Table | Lines:
     return _with_keys(lines, frame.index.name, frame.index)
 
 
-def _of_sparse(matrix: Any, options: Options) -> Lines:
+def _of_sparse(matrix: Any, options: ReadOptions) -> Lines:
     if matrix.ndim != 2 or options.need_columns or options.layout == "baskets":
         raise BasketryError(
             "A sparse matrix needs a row for each basket and a column for each item, and takes "
@@ -172,7 +172,7 @@ def _of_sparse(matrix: Any, options: Options) -> Lines:
     return _of_flags("the matrix", Sets(held.offsets, codes), columns.to_list())
 
 
-def _of_array(array: Any, options: Options) -> Table | Lines:
+def _of_array(array: Any, options: ReadOptions) -> Table | Lines:
     if array.dtype.names:
         return PolarsTable("the array", pl.DataFrame(array).lazy())
     if (

@@ -16,7 +16,7 @@ from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Int32s, Int64s
 from basketry.kernels.support.quotes import quotes_are_regular
 from basketry.reading.detect.headers import SEPARATORS, are_bracketed, header_by_name
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 from basketry.reading.sources.grid import Cells, Grid
 
 # With more encodings to choose from, chardet misreads files that are mostly ASCII.
@@ -54,7 +54,7 @@ def to_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]
 class TextGrid(Grid):
     """A quote is special only around a whole cell, so 7" PLATE is read as written."""
 
-    def __init__(self, data: bytes, source: str, suffix: str, options: Options) -> None:
+    def __init__(self, data: bytes, source: str, suffix: str, options: ReadOptions) -> None:
         if fenced := _CODE_FENCE.fullmatch(data):
             data = fenced[1]
         separator = options.separator
@@ -153,7 +153,7 @@ def _rows(text: str, separator: str) -> list[list[str]]:
     return Sets(offsets, codes).to_lists(values.to_list())
 
 
-def _find_separator(head: str, suffix: str, options: Options) -> str:
+def _find_separator(head: str, suffix: str, options: ReadOptions) -> str:
     present = [separator for separator in SEPARATORS if separator in head]
     lines = [line for line in head.split("\n") if line.strip()]
     if are_bracketed([line.strip() for line in lines[1:] or lines]):
@@ -170,7 +170,7 @@ def _find_separator(head: str, suffix: str, options: Options) -> str:
     return max(present, key=lambda separator: _merit(_rows(head, separator), options))
 
 
-def _merit(rows: list[list[str]], options: Options) -> tuple[bool, int, float]:
+def _merit(rows: list[list[str]], options: ReadOptions) -> tuple[bool, int, float]:
     """The right separator gives a header, or rows of one length, or else cells that recur."""
     rows = [[cell.strip() for cell in row] for row in rows if any(row)] or [[""]]
     width, regular = Counter(map(len, rows)).most_common(1)[0]

@@ -10,7 +10,7 @@ from basketry.core.cells.column import Column
 from basketry.core.names import fold
 from basketry.errors import BasketryError
 from basketry.reading.detect.headers import header_by_name
-from basketry.reading.options import Options
+from basketry.reading.options import ReadOptions
 from basketry.reading.sources.grid import Cells, Grid
 from basketry.reading.table import sample_size
 
@@ -35,7 +35,7 @@ class SheetGrid(Grid):
         return [self.frame.to_series(position).slice(skip) for position in positions]
 
 
-def open_sheet(data: bytes, source: str, options: Options) -> SheetGrid:
+def open_sheet(data: bytes, source: str, options: ReadOptions) -> SheetGrid:
     import fastexcel
 
     try:
@@ -64,7 +64,7 @@ def _named_sheet(names: list[str], sheet: str | int, source: str) -> str:
     return spellings[fold(sheet)]
 
 
-def _sheet_with_data(sheets: list[SheetGrid], source: str, options: Options) -> SheetGrid:
+def _sheet_with_data(sheets: list[SheetGrid], source: str, options: ReadOptions) -> SheetGrid:
     """The one sheet with a fitting header, or else the one beside which the rest are just notes."""
     fitting = [sheet for sheet in sheets if header_by_name(sheet.head, options) is not None]
     if not fitting:
