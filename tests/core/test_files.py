@@ -2,6 +2,7 @@ import csv
 import errno
 import json
 import os
+import random
 from pathlib import Path
 
 import openpyxl
@@ -63,11 +64,54 @@ def test_loaded_closed_sets_need_baskets_for_rules(tmp_path):
     assert bk.load(tmp_path / "closed.parquet").recount(baskets).rules() == closed.rules()
 
 
-def test_files_of_format_one_still_open():
+def test_files_of_every_format_still_open():
     baskets = [["tea", "jam"], ["tea", "jam"], ["tea"], ["milk"]]
     rules = bk.mine_rules(baskets, min_count=2).with_measures("conviction").sort()
     assert bk.load(STORED / "rules-1.parquet") == rules
-    assert bk.load(STORED / "itemsets-1.parquet") == bk.mine_itemsets(baskets, min_count=2).sort()
+    assert bk.load(STORED / "itemsets-1.parquet") == bk.mine_itemsets(baskets, min_count=2)
+    second = bk.load(STORED / "rules-2.parquet")
+    assert second == rules == second.recount([[1, 2], [1, 2], [1], [3]])
+
+
+def damaged(data, seed):
+    chance, data = random.Random(seed), bytearray(data)
+    if seed % 10 == 0:
+        return data[: chance.randrange(len(data))]
+    data[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
+    return data
+
+
+def test_a_damaged_file_is_refused(rules, tmp_path):
+    path = tmp_path / "rules.parquet"
+    rules.write(path)
+    data = path.read_bytes()
+    for seed in range(900):
+        path.write_bytes(damaged(data, seed))
+        with pytest.raises(bk.BasketryError):
+            bk.load(path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pl.col("count") + 1,
+        pl.col("count") - 1,
+        pl.col("consequent_count") * 0,
+        pl.col("antecedent_count") * 2**40,
+        pl.col("count").shift(),
+        pl.concat_list("antecedent", "antecedent"),
+        pl.col("antecedent").list.head(0),
+        pl.col("consequent").list.eval(pl.element().shift()),
+    ],
+)
+def test_a_file_with_no_checksum_is_checked_by_its_contents(change, tmp_path):
+    old, path = STORED / "rules-1.parquet", tmp_path / "rules.parquet"
+    note = {"basketry": pl.read_parquet_metadata(old)["basketry"]}
+    pl.read_parquet(old).write_parquet(path, metadata=note)
+    assert bk.load(path) == bk.load(old)
+    pl.read_parquet(old).with_columns(change).write_parquet(path, metadata=note)
+    with pytest.raises(bk.BasketryError, match="damaged"):
+        bk.load(path)
 
 
 def test_foreign_damaged_and_newer_files(rules, tmp_path, monkeypatch):

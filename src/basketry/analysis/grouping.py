@@ -8,7 +8,7 @@ import polars as pl
 
 from basketry.analysis.adjusting import require_rules
 from basketry.core.rules import Rules
-from basketry.output.display import join_items
+from basketry.output.display import first_items
 
 Graph = dict[int, dict[int, float]]
 
@@ -114,8 +114,4 @@ def _theme(items: list[str]) -> str:
 
 
 def _leaders(items: list[str]) -> str:
-    if len(items) <= _ITEMS_IN_A_NAME:
-        return join_items(items)
-    return (
-        f"{join_items(items[: _ITEMS_IN_A_NAME - 1])} and {len(items) - _ITEMS_IN_A_NAME + 1} more"
-    )
+    return first_items(items, _ITEMS_IN_A_NAME - (len(items) > _ITEMS_IN_A_NAME))

@@ -28,11 +28,12 @@ from basketry.kernels.support.arrays import Bools, Int32s, Int64s, Rows
 from basketry.kernels.support.gathering import tally
 from basketry.kernels.support.sorting import sort_rows
 from basketry.output import writers
-from basketry.output.display import View, counted
+from basketry.output.display import View, counted, first_items
 from basketry.runtime.forking import require_working_polars
 
 MAX_BASKETS = 2**31 - 1  # kernels count in 32 bits; the same limit holds for items and lines
 _SHOWN = 10
+_ITEMS_SHOWN = 5
 
 
 def check_limit(count: int, noun: str) -> None:
@@ -60,12 +61,18 @@ class Baskets:
 
     @staticmethod
     def from_lines(
-        rows: Rows, recoding: Recoding, lines: Mapping[str, NDArray[Any]], **fields: Any
+        rows: Rows,
+        recoding: Recoding,
+        lines: Mapping[str, NDArray[Any]],
+        returns: "Baskets | None",
+        **fields: Any,
     ) -> "Baskets":
         """Baskets from rows that may repeat an item. `lines` has values for each of their codes."""
         merge = Merge(rows, recoding, tracked=bool(lines))
         merged = {name: merge.combine(values) for name, values in lines.items()}
-        return Baskets(merge.sets, recoding.vocabulary, merged, **fields)
+        if returns is not None and not returns.sets.sizes.all():  # of items that are gone
+            returns = returns.take(np.flatnonzero(returns.sets.sizes))
+        return Baskets(merge.sets, recoding.vocabulary, merged, returns=returns, **fields)
 
     def __len__(self) -> int:
         return len(self.sets)
@@ -114,9 +121,9 @@ class Baskets:
         """The same baskets with their items renamed, merged or left out."""
         if recoding.changes_nothing(self.vocabulary):
             return self
-        returns = self.returns and self.returns.recoded(recoding)
-        fields = {"context": self.context, "returns": returns, "origin": self.origin}
-        return Baskets.from_lines(self.sets.rows, recoding, self.lines, **fields)
+        returns = None if self.returns is None else self.returns.recoded(recoding)
+        fields = {"context": self.context, "origin": self.origin}
+        return Baskets.from_lines(self.sets.rows, recoding, self.lines, returns, **fields)
 
     def group_items(self, mapping: Mapping[Any, Any]) -> "Baskets":
         """Roll items up to the groups that `mapping` gives for their labels or ids.
@@ -151,10 +158,6 @@ class Baskets:
         """
         require_working_polars()
         require_choice("per", per, ("basket", "customer"))
-        if per == "customer" and self.customers is None:
-            raise BasketryError(
-                "`per='customer'` needs customers. Name their column with `customer=`."
-            )
         sides = {"containing": containing, "lacking": lacking}
         named = {option: as_list(items) for option, items in sides.items() if items is not None}
         wanted, unwanted = (self.vocabulary.marks(named.get(each, []), each) for each in sides)
@@ -180,12 +183,7 @@ class Baskets:
 
     def _customers_passing(self, passing: Bools, wanted: Bools, unwanted: Bools) -> Bools:
         """Per basket: whether its customer has a passing one, all `wanted` and no `unwanted`."""
-        assert self.customers is not None
-        customers = self.customers + 1  # the unknown one is 0
-        if unknown := int((customers == 0).sum()):
-            logging.getLogger("basketry").warning(
-                f"Left out {counted(unknown, 'basket')} with no customer."
-            )
+        customers = self._known_customers("`per='customer'`") + 1  # the unknown one is 0
         entries = np.flatnonzero((wanted | unwanted)[self.sets.codes])
         buyers = customers[np.searchsorted(self.sets.offsets, entries, "right") - 1]
         buyers, items = np.divmod(
@@ -197,6 +195,16 @@ class Baskets:
         kept: Bools = passes[customers] & (customers > 0)
         return kept
 
+    def _known_customers(self, purpose: str) -> Int32s:
+        """`customers`, for a `purpose` that leaves out the baskets with none."""
+        if self.customers is None:
+            raise BasketryError(f"{purpose} needs customers. Name their column with `customer=`.")
+        if unknown := int((self.customers < 0).sum()):
+            logging.getLogger("basketry").warning(
+                f"Left out {counted(unknown, 'basket')} with no customer."
+            )
+        return self.customers
+
     def _item_lists(self) -> pl.Series:
         rows = Rows(self.sets.offsets, self.sets.codes.copy())
         sort_rows(rows, np.arange(len(self.vocabulary), dtype=np.int32))
@@ -206,6 +214,21 @@ class Baskets:
         """A row for each basket: its key, customer and time, its other columns, and its `items`."""
         require_working_polars()
         return beside(self.context.every_column(), [self._item_lists()])
+
+    def customer_table(self) -> pl.DataFrame:
+        """A row for each customer: their `baskets`, `first` and `last` time, and `amount`."""
+        require_working_polars()
+        known = self._known_customers("A table of customers") >= 0
+        columns = {"customer": self.context.customer, "time": self.context.time}
+        figures = {"baskets": pl.len().cast(pl.Int64)}
+        if self.context.time is not None:
+            figures |= {"first": pl.min("time"), "last": pl.max("time")}
+        if "amount" in self.lines:
+            amounts = np.bincount(self.sets.owners, np.nan_to_num(self.lines["amount"]), len(self))
+            columns["amount"], figures["amount"] = pl.Series(amounts), pl.sum("amount").round(8)
+        table = pl.DataFrame({name: each for name, each in columns.items() if each is not None})
+        who, *own = table.filter(known).group_by("customer", maintain_order=True).agg(**figures)
+        return beside([who.alias(getattr(self.context.customer, "name", ""))], own)
 
     def line_table(self) -> pl.DataFrame:
         """A row for each item in a basket: the basket, the item, its quantity, amount and time."""
@@ -238,13 +261,16 @@ class Baskets:
         writers.extension_of(path, len(self))
         writers.write_table(self.to_polars(), path, self.origin.options if self.origin else {})
 
-    def view(self, rows: int = _SHOWN) -> View:
+    def view(self, rows: int = _SHOWN, every_column: bool = False) -> View:
         """The first baskets, for a person to read."""
         title = f"{counted(len(self), 'basket')} of {counted(len(self.vocabulary), 'item')}"
         if self.customers is not None:
             title += f", from {counted(int(self.customers.max(initial=-1)) + 1, 'customer')}"
-        first = replace(self, returns=None).take(np.arange(min(len(self), rows)))
-        table = beside(first.context.identity, [first._item_lists()])
+        first = self.take(np.arange(min(len(self), rows)))
+        items = [first_items(each, _ITEMS_SHOWN) for each in first._item_lists().to_list()]
+        identity = first.context.identity
+        others = first.context.every_column()[len(identity) :] if every_column else []
+        table = beside(identity, [pl.Series("items", items, pl.String)], others)
         note = str(self.origin or "").replace("`", "").replace("\n", ". ")
         return View(title, table, len(self) - len(first), note)
 

@@ -15,7 +15,7 @@ from basketry.core.vocabulary import Vocabulary
 from basketry.kernels.itemsets.database import Source
 from basketry.kernels.itemsets.depth_first import count_itemsets
 from basketry.kernels.support.arrays import Int64s
-from basketry.output.display import Page, View, counted, join_items
+from basketry.output.display import Page, View, counted, first_items
 from basketry.runtime import progress
 from basketry.runtime.forking import require_working_polars
 
@@ -92,10 +92,8 @@ class Summary:
     def _common_note(self) -> str:
         if not self.in_most_baskets:
             return ""
-        more = len(self.in_most_baskets) - 5
         return (
-            f"In most baskets: {join_items(self.in_most_baskets[:5])}"
-            f"{f' and {more:,} more' if more > 0 else ''}. Such items crowd the rules; "
+            f"In most baskets: {first_items(self.in_most_baskets, 5)}. Such items crowd the rules; "
             "leave out postage and the like with `exclude=`."
         )
 

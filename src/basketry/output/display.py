@@ -38,6 +38,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def first_items(items: Sequence[Any], most: int) -> str:
+    """Such as "tea, jam and 3 more"."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return join_items(items[:most]) + more
+
+
 def join_items(items: Iterable[Any]) -> str:
     """Items with commas between them. One that has a comma of its own stands in quotes."""
     return ", ".join(

@@ -33,7 +33,7 @@ class Lines:
         """The baskets, after a further `recoding` that names items or leaves them out."""
         check_limit(len(self.rows.offsets) - 1, "baskets")
         check_limit(len(self.rows.codes), "lines")
-        returns = self.returns and self.returns.to_baskets(recoding)
+        returns = None if self.returns is None else self.returns.to_baskets(recoding)
         baskets = Baskets.from_lines(
             self.rows, recoding, self.values, context=self.context, returns=returns
         )

@@ -32,12 +32,11 @@ class TableColumns:
         named = [p for p, name in enumerate(table.names) if p in used or not is_unnamed(name)]
         names = tell_apart([str(table.names[p]) for p in named], [p + 1 for p in named])
         self._positions = {name: p for name, p in zip(names, named, strict=True) if p not in used}
-        self.names, self.formats = list(self._positions), formats
+        self.names = list(self._positions)
+        self.formats = formats if self.names else CellFormats(formats.decimal, formats.date_order)
         self.line_names = [str(table.names[p]) for p in (*plan.items, *of_lines)]
         self._source = (table, plan.basket, condition, baskets) if self.names else None
         self._loaded: dict[str, pl.Series | None] = {}
-        if table.is_lazy and not plan.basket:
-            self.load(self.names)
 
     def load(self, names: list[str]) -> list[pl.Series | None]:
         source = self._source
@@ -46,7 +45,9 @@ class TableColumns:
             for name, column in zip(new, columns, strict=True):
                 self._loaded[name] = None if column is None else column.alias(name)
             if len(self._loaded) == len(self.names):
-                self._source = None  # which frees the table
+                hints = {mark: self.formats.decimal_hint(mark) for mark in ".,"}
+                self.formats = self.formats._replace(decimal_hint=hints.get)
+                self._source = None  # now nothing holds the table
         return [self._loaded[name] for name in names]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -47,8 +47,6 @@ class Table(ABC):
     has_header = True
     #: How many leading columns only label the rows, as the index of a pandas frame does.
     index_width = 0
-    #: Whether loading runs a query, whose rows may come in another order each time.
-    is_lazy = False
 
     def __init__(self, source: str, names: Sequence[Any]) -> None:
         self.source, self.names, self.options = source, list(names), {}
@@ -60,6 +58,9 @@ class Table(ABC):
     @abstractmethod
     def peek(self) -> list[list[str]]:
         """The leading rows as trimmed text."""
+
+    def fix_order(self) -> None:  # noqa: B027
+        """Make the rows come in the same order on each load, as they do for most tables anyway."""
 
     def holds_lists(self, position: int) -> bool:
         return False

@@ -59,6 +59,8 @@ class _Reading:
             raise table.confusion("No column is left to give the items.", "Check `layout=`.")
         if plan.layout != "long" and {"quantity", "price"} & {*plan.details}:
             raise BasketryError("`quantity=` and `price=` need `layout='long'`: an item a row.")
+        if not plan.basket:  # its other columns, which are read later, go by position
+            table.fix_order()
         self.found: dict[str, Any] = {}
         item_cells = self._load([*plan.basket, *plan.details.values(), *filtered_by])
         passes = condition.passes(self.columns) if condition else None
@@ -161,7 +163,11 @@ class _Reading:
             starts = earliest(parsed.time[among], basket_of_row[among], len(present))[present]
             time = pl.Series(self.columns[self.plan.details["time"]].name, starts)
         baskets = first_rows if keys is None else keys
-        source = TableColumns(self.table, self.plan, self.condition, self.formats, baskets)
+        source = (
+            TableColumns(self.table, self.plan, self.condition, self.formats, baskets)
+            if among is self.kept
+            else None
+        )
         return Lines(
             Rows(offsets, codes),
             recoding,

@@ -101,6 +101,13 @@ def _to_polars(cells: Any) -> pl.Series:
     return pl.Series(pl.from_pandas(cells.rename("")))
 
 
+class QueryTable(PolarsTable):
+    """A caller's lazy frame. After a join or a group-by, its rows come in no fixed order."""
+
+    def fix_order(self) -> None:
+        self._frame = self._collect(self._frame).lazy()
+
+
 def table_of_columns(source: str, names: Sequence[Any], columns: Sequence[Sequence[Any]]) -> Table:
     """A table of Python values."""
     if len(set(map(len, columns))) > 1:

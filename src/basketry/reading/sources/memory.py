@@ -25,6 +25,7 @@ from basketry.reading.sources.flags import above_zero, scan_flags
 from basketry.reading.sources.frames import (
     PandasTable,
     PolarsTable,
+    QueryTable,
     table_of_arrow,
     table_of_columns,
 )
@@ -47,9 +48,8 @@ def open_memory(source: Any, options: ReadOptions) -> Table | Lines:
             return _of_iterable(column.to_list(), options)
         return PolarsTable("the column", column.to_frame("items").lazy())
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        table = PolarsTable("the Polars frame", source.lazy())
-        table.is_lazy = isinstance(source, pl.LazyFrame)
-        return table
+        kind = QueryTable if isinstance(source, pl.LazyFrame) else PolarsTable
+        return kind("the Polars frame", source.lazy())
     if _is_instance(source, "pandas", "DataFrame"):
         return _of_pandas(source, options)
     if _is_instance(source, "pandas", "Series"):
