@@ -5,6 +5,7 @@ import gzip
 import secrets
 import sys
 import tempfile
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -79,6 +80,12 @@ def readers(shop):
     book = shop.saved("long.xlsx", lambda path: long.head(shop.size // 2).write_excel(path))
     yield "read XLSX (a 16th)", lambda: bk.read(book), lambda: grouped(pd.read_excel(book))
     yield "read long pandas", lambda: bk.read(frame), lambda: grouped(frame)
+    sales = long.with_columns(store=pl.col("basket") % 10)
+    yield (
+        "read, then filter by a column",
+        lambda: bk.read(sales).filter("store = 3"),
+        None,
+    )
     yield "read long Polars", lambda: bk.read(long), None
     yield (
         "read with where",
@@ -123,7 +130,7 @@ def mining(shop):
     for kind in ("all", "closed", "maximal", "generators"):
         yield (
             f"itemsets, {kind}",
-            lambda kind=kind: bk.mine_itemsets(baskets, min_count=count, kind=kind),
+            lambda kind=kind: bk.mine_itemsets(baskets, min_count=count, kind=kind).unsorted(),
             None,
         )
     yield "itemsets, top 100", lambda: bk.mine_itemsets(baskets, top=100, min_size=2), None
@@ -147,11 +154,16 @@ def mining(shop):
 def results(shop):
     rules, frame, out = shop.rules, shop.rules.to_pandas(), shop.folder / "out"
     item = next(iter(rules)).antecedent[0]
-    yield "to_polars", rules.to_polars, None
-    yield "to_pandas", rules.to_pandas, None
+
+    def fresh():  # a result remembers its order, and each call must pay for that
+        return replace(rules)
+
+    yield "to_polars", lambda: fresh().to_polars(), None
+    yield "to_polars, unsorted", lambda: rules.to_polars(sort=False), None
+    yield "to_pandas", lambda: fresh().to_pandas(), None
     yield (
         "iterate",
-        lambda: sum(rule.lift for rule in rules),
+        lambda: sum(rule.lift for rule in fresh()),
         lambda: sum(row["lift"] for row in frame.to_dict("records")),
     )
     yield "filter by lift", lambda: rules.filter("lift > 20"), lambda: frame.query("lift > 20")
@@ -165,18 +177,18 @@ def results(shop):
         names = {side: frame[side].map(tuple) for side in ("antecedent", "consequent")}
         return frame.assign(**names).sort_values(["lift", "confidence", "count", *names])
 
-    yield "sort", rules.sort, sort_with_names
-    yield "print", lambda: repr(rules), lambda: repr(frame.nlargest(10, "lift"))
+    yield "sort", lambda: fresh().sort(), sort_with_names
+    yield "print", lambda: repr(fresh()), lambda: repr(frame.nlargest(10, "lift"))
     yield "all measures", rules.with_measures, None
-    yield "write CSV", lambda: rules.write(f"{out}.csv"), lambda: frame.to_csv(f"{out}.csv")
+    yield "write CSV", lambda: fresh().write(f"{out}.csv"), lambda: frame.to_csv(f"{out}.csv")
     yield (
         "write JSON Lines",
-        lambda: rules.write(f"{out}.jsonl"),
+        lambda: fresh().write(f"{out}.jsonl"),
         lambda: frame.to_json(f"{out}.jsonl", orient="records", lines=True),
     )
     yield (
         "write Parquet",
-        lambda: rules.write(f"{out}.parquet"),
+        lambda: fresh().write(f"{out}.parquet"),
         lambda: frame.to_parquet(f"{out}2.parquet"),
     )
     yield (
