@@ -1,10 +1,6 @@
 """Threads, processes, interrupts and the compile cache."""
 
-import os
 import shutil
-import subprocess
-import sys
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,22 +8,9 @@ import pytest
 
 import basketry as bk
 from basketry.example import shop
+from tests.platforms import posix, run_script, start
 
 JOB = "import basketry as bk; print(len(bk.mine_rules([[1, 2, 3], [1, 2], [2, 3]], min_count=1)))"
-
-
-def start(*arguments, **environment):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(
-        [sys.executable, *arguments], env={**os.environ, **environment}, **pipes
-    )
-
-
-def run_script(folder, text):
-    (folder / "script.py").write_text(textwrap.dedent(text))
-    out, err = start(folder / "script.py").communicate(timeout=300)
-    assert "Traceback" not in err, err
-    return out.splitlines()
 
 
 def test_several_threads_at_once():
@@ -40,7 +23,9 @@ def test_several_threads_at_once():
         assert list(pool.map(mine, range(4, 16))) == [mine(count) for count in range(4, 16)]
 
 
-@pytest.mark.parametrize("method", ["spawn", "forkserver", "fork"])
+@pytest.mark.parametrize(
+    "method", ["spawn", pytest.param("forkserver", marks=posix), pytest.param("fork", marks=posix)]
+)
 def test_worker_processes(method, tmp_path):
     lines = run_script(
         tmp_path,
@@ -64,6 +49,31 @@ def test_worker_processes(method, tmp_path):
     assert lines[1] == lines[0] or (method == "fork" and "spawn" in lines[1])
 
 
+def test_mining_in_a_thread_that_outlives_the_main_thread(tmp_path):
+    lines = run_script(
+        tmp_path,
+        """
+        import threading
+        from basketry import mine_itemsets
+        from basketry.runtime.threads import parallel_map
+
+        def job():
+            threading.main_thread().join()
+            gaps = [[item for item in range(17) if item != gap] for gap in range(17)]
+            print(len(mine_itemsets(gaps, min_count=1, threads=2).to_polars()))
+            print(parallel_map(lambda _, meet=threading.Barrier(2): meet.wait(60) < 2, [0, 1], 2))
+            try:
+                parallel_map(int, ["1", "x"], 2)
+            except ValueError:
+                print("raised")
+
+        threading.Thread(target=job).start()
+        """,
+    )
+    assert lines == [str(2**17 - 2), "[True, True]", "raised"]
+
+
+@posix
 @pytest.mark.parametrize(
     "endless",
     [
@@ -106,11 +116,13 @@ def test_processes_compile_at_once_and_later_runs_use_the_cache(tmp_path):
         assert start("-c", JOB, NUMBA_CACHE_DIR=str(tmp_path)).communicate() == ("11\n", "")
 
 
+@posix  # Windows does not find the home folder by these variables
 def test_with_nowhere_to_cache(tmp_path):
     package = tmp_path / "basketry"
     shutil.copytree(Path(bk.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    blocked = package / "kernels" / "__pycache__"  # a file in a folder's place stops even root
-    blocked.touch()
+    for marker in list(package.rglob("__init__.py")):
+        blocked = marker.with_name("__pycache__")  # a file in a folder's place stops even root
+        blocked.touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     out, err = start("-c", JOB, PYTHONPATH=str(tmp_path), **homes).communicate()
     assert (out, "Compiling" in err) == ("11\n", True)

@@ -3,22 +3,28 @@
 Numba's own `parallel=True` is avoided: it kills forked children and aborts on concurrent calls.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from basketry.errors import BasketryError
 from basketry.runtime import progress
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.1
+_CGROUP = Path("/sys/fs/cgroup")
 MOST_THREADS = 1024  # the pool starts a thread only when none is idle
 
 
@@ -34,10 +40,43 @@ if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not 
 
 
 def all_cores() -> int:
-    """The number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The default number of threads: BASKETRY_THREADS, or one for each core that may be used."""
+    if given := os.environ.get("BASKETRY_THREADS", "").strip():
+        with suppress(ValueError):
+            if int(given) > 0:
+                return min(int(given), MOST_THREADS)
+        raise BasketryError(
+            "The environment variable BASKETRY_THREADS must be a whole number, 1 or more; "
+            f"got {given!r}. Unset it to use every core."
+        )
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _cpu_quota(_CGROUP))
+
+
+@cache
+def _cpu_quota(cgroup: Path) -> int:
+    """A container's cores, rounded up. Polars knows too, but asking it makes forking unsafe."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, v1
+        with suppress(OSError, ValueError):
+            quota, period = map(int, b" ".join((cgroup / n).read_bytes() for n in names).split())
+            if quota > 0:  # no quota is written as "max" or -1
+                return math.ceil(quota / period)
+    return MOST_THREADS
+
+
+def _submit(work: Callable[[], Outcome]) -> Future[Outcome]:
+    with suppress(RuntimeError):  # every pool is closed once the main thread has ended
+        return _pool.submit(work)
+    future: Future[Outcome] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run).start()
+    return future
 
 
 def run_workers(
@@ -47,10 +86,8 @@ def run_workers(
     tick: Callable[[], None] = lambda: None,
 ) -> list[Outcome]:
     """Run `work` once on each thread. On an error or Ctrl-C, `stop` must make it return soon."""
-    futures = []
     try:
-        for _ in range(threads):
-            futures.append(_pool.submit(work))
+        futures = [_submit(work) for _ in range(threads)]
         while True:
             done, running = wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)
             for future in done:
@@ -74,11 +111,11 @@ def parallel_map(
         return [work(task) for task in tasks]
     outcomes: dict[int, Outcome] = {}
     waiting = iter(range(len(tasks)))
-    turn, stopped = threading.Lock(), threading.Event()
+    lock, stopped = threading.Lock(), threading.Event()
 
     def take_tasks() -> None:
         while not stopped.is_set():
-            with turn:
+            with lock:
                 index = next(waiting, None)
             if index is None:
                 return
@@ -101,10 +138,10 @@ class SharedLimit:
 
     def __init__(self, limit: int) -> None:
         self.left = limit
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def spend(self, amount: int) -> None:
-        with self._turn:
+        with self._lock:
             self.left -= amount
             if self.left < 0:
                 raise LimitExceededError

@@ -1,18 +1,25 @@
-"""The decorators that compile and cache every kernel."""
+"""The decorators that compile and cache every kernel.
+
+With NUMBA_DISABLE_JIT=1 they leave kernels as Python, for a debugger or coverage. With
+NUMBA_BOUNDSCHECK=1 every index is checked, and that code is cached apart.
+"""
 
 import functools
 import hashlib
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import resources
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.runtime import rtsys
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+COMPILES = not numba.config.DISABLE_JIT
+CHECKS_BOUNDS = bool(numba.config.BOUNDSCHECK)
 
 _KERNEL_IMPORT = re.compile(rb"^from basketry\.kernels\.([\w.]+) import", re.MULTILINE)
 # Without Numba's runtime there is no reference counting, so passing arrays to a helper is free,
@@ -37,69 +44,73 @@ def gil_kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a helper that only kernels call. It is cached as part of its callers."""
-    return _helper(function)
+    return _compiled(function, no_cpython_wrapper=True, **_NO_ALLOCATION)
 
 
 def inlined(function: Function) -> Function:
     """A `subroutine` for hot loops, where passing its arrays would cost more than its work."""
-    return _helper(function, forceinline=True)
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True, **_NO_ALLOCATION)
 
 
-def _helper(function: Function, **options: bool) -> Function:
-    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_NO_ALLOCATION}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+def _compiled(function: Function, **options: bool) -> Function:
+    compiler = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, compiler(function))
 
 
 def _cached(function: Function, **options: bool) -> Function:
+    if not COMPILES:  # as in compiled code, integers wrap around in silence
+        return np.errstate(all="ignore")(function)
     # Numba names cache files after the function, and would miss an edit to a callee in another
-    # file. With the fingerprint in the name, any such edit leads to a fresh file.
-    function.__qualname__ += "_" + _fingerprint(function.__module__.split(".", 2)[2])
-    compiler = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, **options)
+    # file, or a change of bounds checking. With both in the name, each leads to a fresh file.
+    module = function.__module__.split(".", 2)[2]
+    function.__qualname__ += f"_{_source_hash(module)}{'_checked' * CHECKS_BOUNDS}"
     try:
-        dispatcher = compiler(cache=True)(function)
+        dispatcher = _compiled(function, cache=True, **options)
     except RuntimeError:  # no folder is writable
-        return cast(Function, compiler()(function))
-    _load_without_compiler(getattr(dispatcher, "_cache", None))
-    return cast(Function, dispatcher)
+        dispatcher = _compiled(function, **options)
+    with suppress(AttributeError):  # private names; without them Numba's own caching remains
+        _adapt_cache(cast(Any, dispatcher)._cache)
+    return dispatcher
 
 
-def _load_without_compiler(cache: Any) -> None:
-    """Before it loads cached code, Numba imports all that it could compile, SciPy included.
+def _adapt_cache(cache: Any) -> None:
+    """Make loading quick, and compile again where a file is damaged or cannot be written."""
+    load, save = cache.load_overload, cache.save_overload
 
-    That is a third of a short run, and the code needs only Numba's runtime. This reaches into the
-    cache to skip it; on a Numba without these names, loading is merely slower.
-    """
-    if load := getattr(cache, "_load_overload", None):
+    def find(signature: Any, context: Any) -> Any:
+        # Numba's own `load` first imports all that it could compile, SciPy included. That is a
+        # third of a short run, and cached code needs only the runtime.
+        with suppress(Exception):
+            numba.core.runtime.rtsys.initialize(context)
+            return cache._load_overload(signature, context)
+        with suppress(Exception):
+            return load(signature, context)  # it allows for files that Windows has locked
+        with suppress(OSError):  # the files are damaged
+            cache.flush()
+        return None
 
-        def load_overload(signature: Any, context: Any) -> Any:
-            rtsys.initialize(context)
-            return load(signature, context)
+    def load_overload(signature: Any, context: Any) -> Any:
+        if (found := find(signature, context)) is None:
+            _announce_compiling()
+        return found
 
-        cache.load_overload = load_overload
+    def save_overload(signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            save(signature, compiled)
+
+    cache.load_overload, cache.save_overload = load_overload, save_overload
 
 
 @functools.cache
-def _fingerprint(module: str) -> str:
+def _source_hash(module: str) -> str:
     """A hash of a kernel module's source and that of the kernel modules it imports."""
     source = (resources.files("basketry.kernels") / f"{module.replace('.', '/')}.py").read_bytes()
-    imported = "".join(_fingerprint(name.decode()) for name in _KERNEL_IMPORT.findall(source))
+    imported = "".join(_source_hash(name.decode()) for name in _KERNEL_IMPORT.findall(source))
     return hashlib.sha256(source + imported.encode()).hexdigest()[:10]
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Says once why the first run is slow."""
-
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("basketry."):
-            self.said = True
-            logging.getLogger("basketry").warning(
-                "Compiling basketry's kernels for this machine. Later runs use the cache."
-            )
-
-    def on_end(self, ended: Any) -> None:
-        """Numba requires this method; there is nothing to say at the end."""
-
-
-event.register("numba:compile", _CompileNotice())
+@functools.cache  # so only once
+def _announce_compiling() -> None:
+    logging.getLogger("basketry").warning(
+        "Compiling basketry's kernels for this machine. Later runs use the cache."
+    )
