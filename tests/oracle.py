@@ -1,7 +1,6 @@
-"""Brute-force answers in exact fractions, and seeded baskets to ask about."""
+"""Answers straight from the definitions, in exact fractions."""
 
-import random
-from collections import Counter
+from collections import defaultdict
 from fractions import Fraction
 from itertools import combinations
 
@@ -12,29 +11,70 @@ def subsets(items, sizes=None):
         yield from map(frozenset, combinations(items, size))
 
 
-def count_everything(baskets):
-    """The count of every set of items that is in any basket."""
-    counts = Counter()
-    for basket, copies in Counter(map(frozenset, baskets)).items():
-        for subset in subsets(basket):
-            counts[subset] += copies
-    return counts
+class Index:
+    """Which baskets hold each item. A set of baskets is an int, with a bit for each."""
+
+    def __init__(self, baskets):
+        self.every_basket, self.holders = 2 ** len(baskets) - 1, defaultdict(int)
+        for number, basket in enumerate(baskets):
+            for item in basket:
+                self.holders[item] |= 1 << number
+
+    def count(self, itemset):
+        rows = self.every_basket
+        for item in itemset:
+            rows &= self.holders.get(item, 0)
+        return rows.bit_count()
+
+    def grow(self, keeps, min_size, max_size, itemset=frozenset(), later=None):
+        """The sets that `keeps`, which must also keep their subsets, built an item at a time."""
+        if len(itemset) >= min_size:
+            yield itemset
+        if len(itemset) == max_size:
+            return
+        later = [i for i in (self.holders if later is None else later) if keeps(itemset | {i})]
+        for place, item in enumerate(later):
+            if len(itemset) + len(later) - place >= min_size:
+                yield from self.grow(
+                    keeps, min_size, max_size, itemset | {item}, later[place + 1 :]
+                )
+
+    def closed(self, min_count):
+        """A closed set is all that the baskets holding some set of items have in common."""
+        groups = {self.every_basket}
+        for holders in self.holders.values():
+            groups |= {
+                rows & holders for rows in groups if (rows & holders).bit_count() >= min_count
+            }
+        return [
+            frozenset(item for item, holders in self.holders.items() if rows & holders == rows)
+            for rows in groups
+            if rows.bit_count() >= min_count
+        ]
 
 
 def itemsets(baskets, min_count, kind="all", min_size=1, max_size=None):
-    frequent = {each: n for each, n in count_everything(baskets).items() if n >= min_count}
-    below = {frozenset(): len(baskets), **frequent}
-    excluded = set()
-    for whole, count in frequent.items():
-        for part in (whole - {item} for item in whole):
-            if kind == "maximal" or (kind == "closed" and below[part] == count):
-                excluded.add(part)
-            if kind == "generators" and below[part] == count:
-                excluded.add(whole)
+    """{itemset: count}. The work follows the size of the answer, however long a basket is."""
+    index = Index(baskets)
+
+    def is_frequent(itemset):
+        return index.count(itemset) >= min_count
+
+    def is_generator(itemset):
+        count = index.count(itemset)
+        return count >= min_count and all(index.count(itemset - {item}) > count for item in itemset)
+
+    def is_maximal(itemset):
+        return not any(is_frequent(itemset | {item}) for item in index.holders.keys() - itemset)
+
+    if kind in ("all", "generators"):
+        found = index.grow(is_frequent if kind == "all" else is_generator, min_size, max_size)
+    else:
+        found = filter(is_maximal if kind == "maximal" else None, index.closed(min_count))
     return {
-        each: count
-        for each, count in frequent.items()
-        if each not in excluded and min_size <= len(each) <= (max_size or len(each))
+        each: index.count(each)
+        for each in found
+        if min_size <= len(each) <= (max_size or len(each))
     }
 
 
@@ -48,17 +88,17 @@ def rules(
     consequent=None,
 ):
     """{(antecedent, consequent): (count, support, confidence, lift)} from the sets in `wholes`."""
-    counts, total, found = count_everything(baskets), len(baskets), {}
+    count, total, found = Index(baskets).count, len(baskets), {}
     for whole in wholes:
         for right in subsets(whole, range(1, min(len(whole) - 1, max_consequent or 99) + 1)):
             left = whole - right
-            confidence = Fraction(counts[whole], counts[left])
-            lift = confidence / Fraction(counts[right], total)
+            confidence = Fraction(count(whole), count(left))
+            lift = confidence / Fraction(count(right), total)
             allowed = left <= set(antecedent or left) and right <= set(consequent or right)
             if allowed and confidence >= min_confidence and lift >= min_lift:
                 found[left, right] = (
-                    counts[whole],
-                    counts[whole] / total,
+                    count(whole),
+                    count(whole) / total,
                     float(confidence),
                     float(lift),
                 )
@@ -78,34 +118,6 @@ def rules_as_dict(result):
     found = {(frozenset(left), frozenset(right)): tuple(rest) for left, right, *rest in rows}
     assert len(found) == len(rows)
     return found
-
-
-def random_baskets(seed):
-    """Baskets whose shape depends on the seed, so that each layout and shortcut gets its turn."""
-    chance = random.Random(seed)
-    item_count, basket_count, longest = chance.choice(
-        [
-            (4, 6, 4),
-            (7, 25, 6),
-            (9, 90, 8),
-            (8, 2500, 7),
-            (40, 700, 6),
-            (300, 2500, 5),
-            (90, 9000, 5),
-        ]
-    )
-    weights = [1 / (item + chance.choice([1, 10])) for item in range(item_count)]
-    baskets = [
-        set(chance.choices(range(item_count), weights, k=chance.randint(0, longest)))
-        for _ in range(basket_count)
-    ]
-    if chance.random() < 0.5:  # an item that follows another, and one that is everywhere
-        leader, everywhere = chance.randrange(item_count), chance.random() < 0.4
-        for basket in baskets:
-            basket |= {item_count} if leader in basket else set()
-            basket |= {item_count + 1} if everywhere else set()
-    baskets += baskets[: chance.choice([0, 3, 40])] * chance.randint(1, 9)
-    return [chance.sample(sorted(basket), len(basket)) for basket in baskets], chance
 
 
 def spelled(text):

@@ -10,6 +10,7 @@ import pytest
 
 import basketry as bk
 from tests.oracle import itemsets_as_dict, rules_as_dict, spelled
+from tests.platforms import compiled
 
 both_algorithms = pytest.mark.parametrize("algorithm", ["eclat", "apriori"])
 FORTY = [list(range(40))] * 10
@@ -34,6 +35,7 @@ def test_support_on_the_threshold(algorithm, support):
     assert found == {"a": 7, "b": 7, "ab": 7, "c": 93}
 
 
+@compiled
 def test_a_computed_share_means_its_fraction():
     for total in (7, 49, 1000):
         baskets = bk.read([list(range(size + 1)) for size in range(total)])
@@ -78,8 +80,8 @@ def test_maximal():
 
 
 def test_empty_baskets_count():
-    rule, _ = bk.mine_rules([["a", "b"], ["a", "b"], [], []], min_count=1)
-    assert (rule.support, rule.lift) == (0.5, 2)
+    rules = bk.mine_rules([["a", "b"], ["a", "b"], [], []], min_count=1)
+    assert [(rule.support, rule.lift) for rule in rules] == [(0.5, 2)] * 2
 
 
 @both_algorithms
@@ -90,6 +92,7 @@ def test_an_empty_result_has_its_columns_and_a_reason(algorithm):
         assert "best support is 1/3" in found.note
 
 
+@compiled
 @both_algorithms
 def test_many_rare_items(algorithm):
     baskets = [["hub", f"item {number}"] for number in range(200_000)]
@@ -121,6 +124,7 @@ def test_bad_options(options, message):
         bk.mine_rules([["Tea", "Jam"]], **options)
 
 
+@compiled
 @both_algorithms
 def test_forty_items_together_are_refused_with_advice(algorithm):
     with pytest.raises(bk.TooManyResultsError, match=r"20,000,000.*max_size=\d.*1 closed itemset"):
@@ -171,6 +175,7 @@ def test_a_kind_says_when_it_overrides_the_algorithm(caplog):
     assert "always mined by" in caplog.text
 
 
+@compiled
 def test_a_top_beyond_the_limit_is_refused():
     with pytest.raises(bk.TooManyResultsError):
         bk.mine_itemsets(FORTY, top=10**9)

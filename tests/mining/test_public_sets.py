@@ -13,7 +13,7 @@ SETS = (
 
 @pytest.mark.parametrize("name", SETS.split())
 def test_expected_figures(name, data):
-    expected = json.loads((data / "baskets" / "expected.json").read_text())[name]
+    expected = json.loads((data / "baskets" / "expected.json").read_bytes())[name]
     baskets = bk.read(data / "baskets" / f"{name}.dat")
     assert len(baskets) == expected["baskets"]
 

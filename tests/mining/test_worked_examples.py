@@ -7,6 +7,7 @@ import pytest
 
 import basketry as bk
 from tests.oracle import itemsets_as_dict, rules_as_dict, spelled
+from tests.platforms import compiled
 
 both_algorithms = pytest.mark.parametrize("algorithm", ["eclat", "apriori"])
 VIEWERS = spelled("MIS, IS, MS, MI, IS")
@@ -121,6 +122,7 @@ def test_small_store_explained(command, tmp_path):
     assert "{1, 2} is not frequent" in working._repr_html_()
 
 
+@compiled
 def test_large_input_is_explained_by_totals():
     working = bk.explain([list(range(12))] * 2 + [[20]], min_count=2)
     assert working.candidates is None

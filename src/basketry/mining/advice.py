@@ -14,6 +14,7 @@ from basketry.runtime.threads import LimitExceededError
 
 # Trials stay small and few, because the refusal has to be quick.
 _TRIAL_LIMIT = 1_000_000
+_TRIAL_WORK = 300_000_000  # rough nanoseconds
 _SECONDS_PER_SUGGESTION = 0.4
 
 Attempt = Callable[[Query, int], Sized]
@@ -23,7 +24,8 @@ def refusal(
     cause: str, query: Query, attempt: Attempt, noun: str, limit: int
 ) -> TooManyResultsError:
     """The error for a `query` that gave too much. `attempt` runs a changed one under a limit."""
-    query = replace(query, algorithm="apriori" if query.kind == "generators" else "eclat")
+    algorithm = "apriori" if query.kind == "generators" else "eclat"
+    query = replace(query, algorithm=algorithm, max_work=_TRIAL_WORK)
     limit, total = min(limit, _TRIAL_LIMIT), len(query.baskets)
 
     def last_fit(changes: Iterable[tuple[str, Query]], tried: Attempt, what: str) -> list[str]:
@@ -39,7 +41,8 @@ def refusal(
         return fits
 
     fits = last_fit(_falling_supports(query), attempt, noun)
-    fits += last_fit(_rising_sizes(query), attempt, noun)
+    sizes = range(query.min_size, query.max_size)[:8]
+    fits += last_fit([(f"max_size={n}", replace(query, max_size=n)) for n in sizes], attempt, noun)
     if query.kind == "all" and query.required is None:
         closed = [("kind='closed'", replace(query, kind="closed", consequent_only=None))]
         whose = "" if noun == "itemset" else ", when mining itemsets"
@@ -67,11 +70,6 @@ def _falling_supports(query: Query) -> Iterator[tuple[str, Query]]:
             replace(query, min_count=least_count(support, None, total)),
         )
         count = count * 2 // 3
-
-
-def _rising_sizes(query: Query) -> Iterator[tuple[str, Query]]:
-    for size in range(query.min_size, min(query.max_size, query.min_size + 8)):
-        yield f"max_size={size}", replace(query, max_size=size)
 
 
 def why_no_itemsets(query: Query) -> str:

@@ -22,15 +22,24 @@ def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
 
     Raises `LimitExceededError` if that takes more than `limit` itemsets.
     """
-    if query.kind == "maximal":  # which sets are maximal depends on the minimum count
+    # Which sets are maximal depends on the minimum count. Apriori keeps every subset of a set, so
+    # at a great size it can only find nothing or fail, and one try tells which.
+    is_apriori = query.algorithm == "apriori"
+    if query.kind == "maximal" or (is_apriori and query.min_size > limit.bit_length()):
         return _leading([query.run(limit).expand(query.threads)], top)
+    # Long itemsets show only after a search whose work explodes as the count falls, so the count
+    # comes down in small steps. Those are cheap without the baskets that are too short.
+    steps = 2 if is_apriori else min(max(2, query.min_size // 4), 16)
+    if steps > 2:
+        long_enough = np.flatnonzero(query.baskets.sets.sizes >= query.min_size)
+        query = replace(query, baskets=query.baskets.take(long_enough))
     parts = []
     too_many_at = query.min_count - 1
     too_few_at = max(int(query.baskets.item_counts.max(initial=0)), query.min_count) + 1
     while too_many_at + 1 < too_few_at:
-        middle = (too_many_at + too_few_at) // 2
+        middle = too_few_at - max(1, (too_few_at - too_many_at + 1) // steps)
         try:
-            found = replace(query, min_count=middle).run(min(limit, 4 * top + 10_000))
+            found = replace(query, min_count=middle).run(limit, enough=4 * top + 10_000)
         except LimitExceededError:
             if top > limit:  # then the result itself is too large
                 raise
@@ -40,7 +49,7 @@ def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
         if len(found) >= top or middle == query.min_count:
             return _leading(parts, top)
 
-    # A crowd ties for the last places. Take it a size at a time, as there may be no end to it.
+    # Very many itemsets tie for the last places, so take them one size at a time.
     for size in range(query.min_size, query.max_size + 1):
         if sum(len(part.counts) for part in parts) >= top:
             break

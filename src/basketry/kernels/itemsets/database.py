@@ -69,7 +69,7 @@ def build_database(
     A column's subproblem is the part of each of its rows that comes before it, or `whole_rows`.
     """
     columns = np.zeros(len(items), COLUMN)
-    columns["item"], columns["count"] = items, source.item_counts[items]
+    columns["code"], columns["count"] = items, source.item_counts[items]
     cells, shapes, block_counts, longest_row = _recode(source, items, threads, whole_rows)
     shape = Shape(*map(sum, zip(*shapes, strict=True)))
 
@@ -102,7 +102,7 @@ def _recode(
     source: Source, items: Int64s, threads: int | None, whole_rows: bool
 ) -> tuple[UInt32s, list[Shape], Int64s, int]:
     """The cells; each block's shape and occurrences per column; and the size of the longest row."""
-    offsets, codes = source.rows
+    (offsets, codes), given = source.rows, source.weights
     lines_per_block = max(_LEAST_LINES_PER_BLOCK, 2 * len(items), len(codes) // _MOST_BLOCKS)
     blocks = balanced_spans(offsets, lines_per_block)
     block_counts = np.zeros((len(blocks), len(items)), np.int64)
@@ -112,11 +112,7 @@ def _recode(
         rows = Rows(offsets[start : stop + 1], codes)
         cells = np.empty(offsets[stop] - offsets[start] + HEADER * (stop - start), np.uint32)
         scratch = new_scratch(len(items))._replace(targets=np.zeros_like(source.item_counts))
-        weights = (
-            np.ones(stop - start, np.int64)
-            if source.weights is None
-            else source.weights[start:stop]
-        )
+        weights = np.ones(stop - start, np.int64) if given is None else given[start:stop]
         counts = block_counts[block]
         shape, longest = _recode_rows(rows, weights, items, whole_rows, cells, counts, scratch)
         return cells[: shape.cells], shape, longest

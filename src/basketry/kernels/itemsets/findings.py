@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 
 @inlined
 def record_finding(
-    path: Int32s, optional: int, count: int, sizes: tuple[int, int], place: Any, findings: Int32s
+    path: Int32s, optional: int, count: int, sizes: tuple[int, int], state: Any, findings: Int32s
 ) -> None:
     """Append a record for `path`, unless it stands for no itemset with a size within `sizes`."""
     fixed = len(path) - optional
@@ -53,16 +53,16 @@ def record_finding(
             itemsets, codes = itemsets + ways, codes + ways * (fixed + taken)
             if itemsets >= TOO_MANY:
                 break
-    place.itemsets += itemsets
-    place.codes += codes
-    place.work += itemsets
+    state.itemsets += itemsets
+    state.codes += codes
+    state.work += itemsets
 
-    record, shared = findings[place.used :], place.recorded_length
+    record, shared = findings[state.used :], state.recorded_length
     record[0], record[1], record[2] = shared, len(path) - shared, count
     for index in range(len(path) - shared):
         record[RECORD_HEADER + index] = path[shared + index]
-    place.used += RECORD_HEADER + len(path) - shared
-    place.recorded_length = len(path)
+    state.used += RECORD_HEADER + len(path) - shared
+    state.recorded_length = len(path)
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ class Findings:
             records, path = self.batches[index].records, np.empty(self.longest_path, np.int32)
             if self.has_options:
                 depth = min(self.longest_path, self.sizes[1], self.sizes[0] + 41) + 2  # or too many
-                ladder = np.full((depth, depth + CODES_PER_STEP), np.iinfo(np.int32).max, np.int32)
-                work = _Work(path, np.empty_like(path), np.empty(depth, np.int64), ladder)
+                stack = np.full(depth * (depth + CODES_PER_STEP), np.iinfo(np.int32).max, np.int32)
+                work = _Work(path, np.empty_like(path), np.empty(depth, np.int64), stack)
                 _expand_options(records, self.sizes, work, first_code[index], output)
             else:
                 _copy_paths(records, path, first_code[index], output)
@@ -117,7 +117,7 @@ class _Work(NamedTuple):
     fixed_before: Int32s  # per length of path: how many of those items are fixed
     options: Int32s
     next_option: Int64s  # per size of itemset: the next option to add to it
-    ladder: Int32s  # row `size` holds the present itemset of that size, ascending
+    stack: Int32s  # per size, a stride apart: the present itemset of that size, ascending
 
 
 @kernel
@@ -138,8 +138,8 @@ def _copy_paths(records: Int32s, path: Int32s, end: int, output: _Output) -> Non
 def _expand_options(
     records: Int32s, sizes: tuple[int, int], work: _Work, end: int, output: _Output
 ) -> None:
-    fixed_before, options, next_option, ladder = work
-    fixed_before[0], rung = 0, ladder.shape[1]
+    fixed_before, options, next_option, stack = work
+    fixed_before[0], stride = 0, len(next_option) + CODES_PER_STEP
     at = itemset = 0
     while at < len(records):
         length, added, count = as_int64(records[at]), records[at + 1], records[at + 2]
@@ -148,7 +148,7 @@ def _expand_options(
             if item < 0:
                 options[length - fixed] = ~item
             else:
-                insert_code(ladder, fixed * rung, (fixed + 1) * rung, fixed + 1, item)
+                insert_code(stack, fixed * stride, (fixed + 1) * stride, fixed + 1, item)
                 fixed += 1
             length += 1
             fixed_before[length] = fixed
@@ -159,10 +159,10 @@ def _expand_options(
         while True:  # visit each subset of the options
             if size >= sizes[0]:
                 if end + size + CODES_PER_STEP < len(output.codes):
-                    copy_codes(ladder, size * rung, output.codes, end, size)
+                    copy_codes(stack, size * stride, output.codes, end, size)
                 else:  # what lies beyond is another thread's
                     for index in range(size):
-                        output.codes[end + index] = ladder[size, index]
+                        output.codes[end + index] = stack[size * stride + index]
                 end += size
                 output.ends[itemset], output.counts[itemset] = end, count
                 itemset += 1
@@ -173,7 +173,7 @@ def _expand_options(
             if size < fixed:
                 break
             insert_code(
-                ladder, size * rung, (size + 1) * rung, size + 1, options[next_option[size]]
+                stack, size * stride, (size + 1) * stride, size + 1, options[next_option[size]]
             )
             next_option[size] += 1
             next_option[size + 1] = next_option[size]

@@ -41,7 +41,7 @@ from basketry.kernels.support.set_index import (
     plus,
     prefetch_slot,
 )
-from basketry.runtime.threads import SharedLimit, balanced_spans, parallel_map
+from basketry.runtime.threads import LimitExceededError, SharedLimit, balanced_spans, parallel_map
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Level:
         return replace(self, table=self.table.compress(kept, axis=0), counts=self.counts[kept])
 
 
-class Run(NamedTuple):
-    """The rules of one run."""
+class AprioriOptions(NamedTuple):
+    """Which sets to find, and within what limits."""
 
     min_count: int
     max_size: int
@@ -73,31 +73,36 @@ class Run(NamedTuple):
     generators: bool = False
     #: Up to this many candidates in a level, also give the counted ones that were not frequent.
     most_recorded: int = 0
+    #: The most work for one level, in rough nanoseconds.
+    max_work: int | None = None
 
 
-def find_levels(source: Source, items: Int64s, run: Run) -> Iterator[tuple[Level, Level | None]]:
+Run = AprioriOptions
+
+
+def find_levels(
+    source: Source, items: Int64s, options: AprioriOptions
+) -> Iterator[tuple[Level, Level | None]]:
     """For each size: the frequent sets, and if recorded all that were counted.
 
     Column `c` is `items[c]`. Raises `LimitExceededError` as soon as the limit is passed.
     """
-    root, shared_limit = (
-        build_database(source, items, run.min_count, run.threads),
-        SharedLimit(run.limit),
-    )
+    root = build_database(source, items, options.min_count, options.threads)
+    shared_limit = SharedLimit(options.limit)
     singles = np.arange(len(items), dtype=np.int32).reshape(-1, 1)
     level = Level(len(items), len(items), singles, source.item_counts[items])
     shared_limit.spend(len(items))
     yield level, None
-    for _ in range(1, run.max_size):
+    for _ in range(1, options.max_size):
         siblings = np.zeros(len(level.table), np.int64)
         _count_siblings(level.table, siblings)
         if not siblings.any():
             return
-        record = siblings.sum() <= run.most_recorded
+        record = siblings.sum() <= options.most_recorded
         if level.table.shape[1] == 1 and not root.bitset_length and not record:
-            level, counted = _pairs_from_rows(root, run, shared_limit), None
+            level, counted = _pairs_from_rows(root, options, shared_limit), None
         else:
-            level, counted = _next_level(root, level, siblings, run, shared_limit, record)
+            level, counted = _next_level(root, level, siblings, options, shared_limit, record)
         yield level, counted
 
 
@@ -115,7 +120,7 @@ def _rows_of(table: Int32s) -> Rows:
     return Rows(np.arange(0, table.size + 1, table.shape[1]), table.reshape(-1))
 
 
-def _joined_level(parts: list[Level]) -> Level:
+def _concatenate(parts: list[Level]) -> Level:
     return Level(
         sum(part.joined for part in parts),
         sum(part.counted for part in parts),
@@ -128,32 +133,34 @@ def _next_level(
     root: Database,
     level: Level,
     siblings: Int64s,
-    run: Run,
+    options: AprioriOptions,
     shared_limit: SharedLimit,
     record: bool,
 ) -> tuple[Level, Level | None]:
     size, rarest = level.table.shape[1] + 1, level.table[:, 0]
-    slots = build_index([CountedSets(level.rows, level.counts)], run.threads)
+    slots = build_index([CountedSets(level.rows, level.counts)], options.threads)
     work = siblings * (work_per_set(root) + 10 * size)[rarest]
     group_starts = np.flatnonzero(rarest[1:] != rarest[:-1]) + 1
     work[group_starts] += work_per_group(root)[rarest[group_starts]]
+    if options.max_work and work.sum() > options.max_work:
+        raise LimitExceededError
 
     def try_block(span: tuple[int, int]) -> tuple[Level, Level | None]:
         joined = int(siblings[slice(*span)].sum())
-        table, ceilings = np.empty((joined, size), np.int32), np.empty(joined, np.int64)
-        kept = _join_and_prune(level.table, level.counts, siblings, span, slots, table, ceilings)
+        table, bounds = np.empty((joined, size), np.int32), np.empty(joined, np.int64)
+        kept = _join_and_prune(level.table, level.counts, siblings, span, slots, table, bounds)
         table, counts = table[:kept], count_grouped(root, _rows_of(table[:kept]))
-        passed = counts >= run.min_count
-        if run.generators:
-            passed &= counts < ceilings[:kept]
+        passed = counts >= options.min_count
+        if options.generators:
+            passed &= counts < bounds[:kept]
         shared_limit.spend(int(passed.sum()))
         counted = Level(joined, kept, table, counts)
         return counted.keep(passed), counted if record else None
 
     blocks = balanced_spans(offsets_of(work), WORK_PER_TASK)
-    outcomes = parallel_map(try_block, blocks, run.threads, f"Apriori: sets of {size}")
+    outcomes = parallel_map(try_block, blocks, options.threads, f"Apriori: sets of {size}")
     counted = [part for _, part in outcomes if part]
-    return _joined_level([part for part, _ in outcomes]), _joined_level(counted) if record else None
+    return _concatenate([part for part, _ in outcomes]), _concatenate(counted) if record else None
 
 
 @kernel
@@ -164,7 +171,7 @@ def _join_and_prune(
     span: tuple[int, int],
     slots: Words,
     candidates: Int32s,
-    ceilings: Int64s,
+    bounds: Int64s,
 ) -> int:
     """List the candidates whose subsets are all in `level`, each with its subsets' least count."""
     last, kept = level.shape[1] - 1, 0
@@ -176,17 +183,17 @@ def _join_and_prune(
         for place in range(kept, end):
             second = first - end + place
             candidates[place, last + 1] = level[second, last]
-            ceilings[place] = min(counts[first], counts[second])
+            bounds[place] = min(counts[first], counts[second])
         for left_out in range(last):  # a round of lookups at a time, fetched from memory together
-            stem = minus(fingerprint, key_of(as_int64(level[first, left_out])))
+            subset = minus(fingerprint, key_of(as_int64(level[first, left_out])))
             for place in range(kept, end):
-                prefetch_slot(slots, plus(stem, key_of(as_int64(candidates[place, last + 1]))))
+                prefetch_slot(slots, plus(subset, key_of(as_int64(candidates[place, last + 1]))))
             surviving = kept
             for place in range(kept, end):
                 added = candidates[place, last + 1]
-                ceiling = min(ceilings[place], find(slots, plus(stem, key_of(as_int64(added)))))
-                candidates[surviving, last + 1], ceilings[surviving] = added, ceiling
-                surviving += ceiling != ABSENT
+                bound = min(bounds[place], find(slots, plus(subset, key_of(as_int64(added)))))
+                candidates[surviving, last + 1], bounds[surviving] = added, bound
+                surviving += bound != ABSENT
             end = surviving
         for place in range(kept, end):
             for index in range(last + 1):
@@ -195,23 +202,24 @@ def _join_and_prune(
     return kept
 
 
-def _pairs_from_rows(root: Database, run: Run, shared_limit: SharedLimit) -> Level:
+def _pairs_from_rows(root: Database, options: AprioriOptions, shared_limit: SharedLimit) -> Level:
     """Level two. Every pair is a candidate, so count those that occur instead of listing them."""
     width, item_counts = len(root.columns), root.columns["count"]
 
     def count_block(span: tuple[int, int]) -> Level:
         start, stop = span
         joined = (start + stop - 1) * (stop - start) // 2
-        most = np.minimum(item_counts[start:stop] * root.longest_row // run.min_count, width).sum()
+        partners = item_counts[start:stop] * root.longest_row // options.min_count
+        most = np.minimum(partners, width).sum()
         table, counts = np.empty((most, 2), np.int32), np.empty(most, np.int64)
-        found = _count_pairs(root, span, run.min_count, new_scratch(width), table, counts)
+        found = _count_pairs(root, span, options.min_count, new_scratch(width), table, counts)
         table, counts = table[:found], counts[:found]
-        passed = counts < item_counts[table[:, 0]] + (not run.generators)
+        passed = counts < item_counts[table[:, 0]] + (not options.generators)
         shared_limit.spend(int(passed.sum()))
         return Level(joined, joined, table, counts).keep(passed)
 
     blocks = balanced_spans(offsets_of(work_per_group(root) + width // 4), WORK_PER_TASK)
-    return _joined_level(parallel_map(count_block, blocks, run.threads, "Apriori: pairs"))
+    return _concatenate(parallel_map(count_block, blocks, options.threads, "Apriori: pairs"))
 
 
 @kernel

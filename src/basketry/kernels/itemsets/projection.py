@@ -22,7 +22,7 @@ from basketry.kernels.support.jit import inlined, kernel, subroutine
 from basketry.kernels.support.sorting import Sorter, new_sorter, sort_codes
 from basketry.kernels.support.vectors import CODES_PER_STEP, WORDS_PER_STEP, mask_at_least
 
-COLUMN = record_type("item", "count", "start", "stop")
+COLUMN = record_type("code", "count", "start", "stop")
 HEADER = 2  # the cells before a row's columns
 MERGE_SLOTS = 1 << 15
 _ROWS_AHEAD = 20

@@ -38,9 +38,8 @@ from basketry.kernels.support.jit import inlined, kernel, subroutine
 from basketry.kernels.support.vectors import WORDS_PER_STEP, intersect
 
 ALL, CLOSED, MAXIMAL = range(3)
-# Why `advance` returned. The last four ask for a larger array in the stack.
-FINISHED, PAUSED, MORE_COLUMNS, MORE_CELLS, MORE_OCCURRENCES, MORE_WORDS = range(6)
-_GO_ON = -1
+# How a step ended. The last four are the position in `Stack` of an array that must grow.
+_GO_ON, FINISHED, PAUSED, MORE_COLUMNS, MORE_CELLS, MORE_OCCURRENCES, MORE_WORDS = range(7)
 
 FRAME = record_type(
     "cursor",  # the next candidate to extend the itemset with
@@ -58,7 +57,8 @@ FRAME = record_type(
     "occurrences_end",
     "words_end",
 )
-PLACE = record_type("depth", "work", "recorded_length", "used", "itemsets", "codes")
+#: Where the search is, and what the latest call to `advance` did and wrote to its findings.
+STATE = record_type("depth", "work", "recorded_length", "used", "itemsets", "codes")
 
 
 class Goal(NamedTuple):
@@ -73,9 +73,9 @@ class Goal(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """The state of a search. Each frame's part of an array follows its parent's."""
+    """All that a search needs to go on. Each frame's part of an array follows its parent's."""
 
-    place: Records  # one PLACE
+    state: Records  # one STATE
     frames: Records
     path: Int32s  # item codes; an optional one is stored as ~code
     columns: Records
@@ -89,18 +89,18 @@ def advance(
     goal: Goal, root: Database, stack: Stack, scratch: Scratch, findings: Int32s, budget: int
 ) -> int:
     """Search on until `budget` work (roughly nanoseconds) is done or `findings` is full."""
-    place = stack.place[0]
-    place.work = place.recorded_length = place.used = place.itemsets = place.codes = 0
-    while place.work < budget and place.used + RECORD_HEADER + len(stack.path) < len(findings):
-        frame, child = stack.frames[place.depth], stack.frames[place.depth + 1]
+    state = stack.state[0]
+    state.work = state.recorded_length = state.used = state.itemsets = state.codes = 0
+    while state.work < budget and state.used + RECORD_HEADER + len(stack.path) < len(findings):
+        frame, child = stack.frames[state.depth], stack.frames[state.depth + 1]
         if frame.cursor >= frame.stop:
-            if place.depth == 0:
+            if state.depth == 0:
                 return FINISHED
-            place.depth -= 1
+            state.depth -= 1
             continue
         chosen = stack.columns[frame.columns_at + frame.cursor]
         cells, occurrences = root.cells, root.occurrences
-        if place.depth > 0:
+        if state.depth > 0:
             cells, occurrences = stack.cells[frame.cells_at :], stack.occurrences
         occurrences = occurrences[chosen.start : chosen.stop]
 
@@ -109,15 +109,16 @@ def advance(
         if frame.words_end + frame.width * frame.bitset_length > len(stack.words):
             return MORE_WORDS
         frequent = visited = as_int64(0)
+        width = frame.cursor if goal.kind == ALL else frame.width
         if goal.kind != ALL or (frame.cursor > 0 and _has_room(goal, frame, 2)):
             if frame.bitset_length:
                 frequent = _count_in_bitsets(goal, frame, stack.columns, stack.words, scratch)
             else:
-                width = frame.cursor if goal.kind == ALL else frame.width
                 frequent, visited = count_in_rows(
                     cells, occurrences, width, goal.min_count, scratch
                 )
-        place.work += 20 + 3 * visited + frame.cursor * frame.bitset_length // WORDS_PER_STEP
+        intersections = max(frame.cursor, width // 4)  # most witnesses take one word
+        state.work += 20 + 3 * visited + intersections * frame.bitset_length // WORDS_PER_STEP
 
         if _open_child(goal, frame, child, frequent, stack.columns, stack.path, scratch):
             if child.cursor < child.stop:
@@ -127,12 +128,12 @@ def advance(
                         return status
                 if child.bitset_length:
                     _order_candidates(goal, child, stack.columns, stack.words)
-                place.depth += 1
-            place.recorded_length = min(place.recorded_length, frame.path_length)
+                state.depth += 1
+            state.recorded_length = min(state.recorded_length, frame.path_length)
             if goal.kind != MAXIMAL or child.width == 0:
                 path = stack.path[: child.path_length]
                 sizes = goal.min_size, goal.max_size
-                record_finding(path, child.optional, chosen.count, sizes, place, findings)
+                record_finding(path, child.optional, chosen.count, sizes, state, findings)
         frame.cursor += 1
     return PAUSED
 
@@ -149,7 +150,8 @@ def _count_in_bitsets(
 ) -> int:
     """List the columns that are frequent with the chosen one, and keep their intersections.
 
-    The list ends early at a witness that settles the child's fate.
+    The list ends early at a witness that rules the child out. A child that cannot reach
+    `min_size` needs no witnesses.
     """
     columns = columns[frame.columns_at :]
     chosen, length, shifts = columns[frame.cursor], frame.bitset_length, frame.shifts_at
@@ -159,8 +161,10 @@ def _count_in_bitsets(
         scratch.frequent[found], scratch.frequent_counts[found] = other, count
         is_frequent = count >= goal.min_count
         found, target = found + is_frequent, target + is_frequent * length
+    if goal.kind == ALL or frame.path_length + 1 + found < goal.min_size:
+        return found
     is_leaf = found == 0
-    for other in range(frame.cursor + 1, 0 if goal.kind == ALL else frame.width):
+    for other in range(frame.cursor + 1, frame.width):
         bitset = columns[other].start
         if is_leaf and goal.kind == CLOSED and length > WORDS_PER_STEP:
             word = 0  # all that matters is whether it has every row, and mostly one word says no
@@ -192,16 +196,14 @@ def _open_child(
     In row layout, each new column's `stop` is left holding the parent's column that it came from.
     """
     chosen = columns[frame.columns_at + frame.cursor]
-    path[frame.path_length] = chosen.item
-    path_length, consequent_size = (
-        frame.path_length + 1,
-        frame.consequent_size + goal.consequent_only[chosen.item],
-    )
+    path[frame.path_length] = chosen.code
+    path_length = frame.path_length + 1
+    consequent_size = frame.consequent_size + goal.consequent_only[chosen.code]
     columns_at = frame.columns_at + frame.width
     candidates = width = 0
     for index in range(frequent):
         other, count = as_int64(scratch.frequent[index]), scratch.frequent_counts[index]
-        item = columns[frame.columns_at + other].item
+        item = columns[frame.columns_at + other].code
         if other == frame.cursor or (
             goal.consequent_only[item] and consequent_size == goal.max_consequent
         ):
@@ -213,7 +215,7 @@ def _open_child(
             path_length += 1
             continue
         column = columns[columns_at + width]
-        column.item, column.count = item, count
+        column.code, column.count = item, count
         column.start, column.stop = frame.words_end + index * frame.bitset_length, other
         width += 1
         candidates += other < frame.cursor
@@ -283,11 +285,11 @@ def _order_candidates(goal: Goal, frame: Any, columns: Records, words: Words) ->
     """Put the commonest candidates first, which keeps subproblems small, and look ahead."""
     columns = columns[frame.columns_at : frame.columns_at + frame.candidates]
     for index in range(1, len(columns)):
-        item, count, start = columns[index].item, columns[index].count, columns[index].start
+        item, count, start = columns[index].code, columns[index].count, columns[index].start
         while index > 0 and columns[index - 1].count < count:
             columns[index] = columns[index - 1]
             index -= 1
-        columns[index].item, columns[index].count, columns[index].start = item, count, start
+        columns[index].code, columns[index].count, columns[index].start = item, count, start
     if goal.kind != MAXIMAL:
         return
     # While the leading candidates are frequent all together, only the last of them can lead to a

@@ -21,7 +21,7 @@ from basketry.kernels.support.jit import kernel, subroutine
 
 #: One place in a ranking. The item is -1 where there was nothing left to recommend.
 PLACE = np.dtype([("item", np.int32), ("score", np.float64), ("popular", np.bool_)], align=True)
-_STRETCH = 64  # items, one for each bit of a word
+_BLOCK = 64  # items, one for each bit of a word
 
 
 class RuleIndex(NamedTuple):
@@ -64,7 +64,7 @@ def rank(
     """Fill in a row of `places` for each basket. `shortlist` is as long as such a row."""
     for row in range(len(places)):
         basket = baskets.codes[baskets.offsets[row] : baskets.offsets[row + 1]]
-        fired = scratch.fired[: _fire(index, basket, scratch)]
+        fired = scratch.fired[: fire(index, basket, scratch)]
         rule_count = _apply(index, fired, scratch.sums)
         for item in basket:
             scratch.sums[item] = -np.inf
@@ -72,7 +72,7 @@ def rank(
         if 4 * rule_count > len(allowed):
             _offer_every_item(index, allowed, scratch.sums, shortlist)
         else:
-            _offer_contenders(index, fired, allowed, scratch.sums, shortlist)
+            _offer_candidates(index, fired, allowed, scratch.sums, shortlist)
         for item in basket:
             scratch.sums[item] = 0
         sort(shortlist)
@@ -86,11 +86,6 @@ def rank(
 @kernel
 def fire(index: RuleIndex, basket: Int32s, scratch: Workspace) -> int:
     """List the antecedents that `basket` holds in `scratch.fired`, and give their number."""
-    return _fire(index, basket, scratch)
-
-
-@subroutine
-def _fire(index: RuleIndex, basket: Int32s, scratch: Workspace) -> int:
     antecedents, triggers, marks = index.antecedents, index.triggers, scratch.marks
     for item in basket:
         marks[item] = 1
@@ -134,14 +129,14 @@ def _apply(index: RuleIndex, fired: Int32s, sums: Floats) -> int:
 @subroutine
 def _offer_every_item(index: RuleIndex, allowed: Bools, sums: Floats, shortlist: Shortlist) -> None:
     worst = -np.inf
-    for start in range(0, len(sums), _STRETCH):
-        earned, baseline = sums[start : start + _STRETCH], index.baseline[start : start + _STRETCH]
-        contenders = np.uint64(0)
-        for step in range(len(earned)):  # free of branches, so that it runs on vectors
-            contenders |= np.uint64(earned[step] + baseline[step] >= worst) << np.uint64(step)
-        while contenders:
-            item = start + trailing_zeros(contenders)
-            contenders &= contenders - np.uint64(1)
+    for start in range(0, len(sums), _BLOCK):
+        rule_sum, baseline = sums[start : start + _BLOCK], index.baseline[start : start + _BLOCK]
+        candidates = np.uint64(0)
+        for step in range(len(rule_sum)):  # free of branches, so that it runs on vectors
+            candidates |= np.uint64(rule_sum[step] + baseline[step] >= worst) << np.uint64(step)
+        while candidates:
+            item = start + trailing_zeros(candidates)
+            candidates &= candidates - np.uint64(1)
             if allowed[item]:
                 score = sums[item] + index.baseline[item]
                 worst = offer(shortlist, score, as_int64(index.popularity_rank[item]))
@@ -150,7 +145,7 @@ def _offer_every_item(index: RuleIndex, allowed: Bools, sums: Floats, shortlist:
 
 
 @subroutine
-def _offer_contenders(
+def _offer_candidates(
     index: RuleIndex, fired: Int32s, allowed: Bools, sums: Floats, shortlist: Shortlist
 ) -> None:
     """Does what `_offer_every_item` does, in a time that does not grow with the catalogue.
@@ -172,8 +167,8 @@ def _offer_contenders(
         for consequent in index.consequents[
             index.starts[antecedent] : index.starts[antecedent + 1]
         ]:
-            earned = sums[consequent]
+            rule_sum = sums[consequent]
             sums[consequent] = 0
-            if (earned > 0) & (earned + most_baseline >= worst) and allowed[consequent]:
-                score = earned + index.baseline[consequent]
+            if (rule_sum > 0) & (rule_sum + most_baseline >= worst) and allowed[consequent]:
+                score = rule_sum + index.baseline[consequent]
                 worst = offer(shortlist, score, as_int64(index.popularity_rank[consequent]))

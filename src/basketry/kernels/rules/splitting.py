@@ -5,6 +5,7 @@ further item across can only lower it. Each block of itemsets is walked twice: t
 so that too many are refused before any is built, and then to write them in place.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from basketry.kernels.support.arrays import (
     join_rows,
 )
 from basketry.kernels.support.gathering import take_rows
-from basketry.kernels.support.intrinsics import is_raised, product_at_least
+from basketry.kernels.support.intrinsics import atomic_load, product_at_least
 from basketry.kernels.support.jit import inlined, kernel
 from basketry.kernels.support.set_index import (
     ABSENT,
@@ -34,11 +35,15 @@ from basketry.kernels.support.set_index import (
     plus,
     prefetch_slot,
 )
-from basketry.runtime.threads import SharedLimit, balanced_spans, parallel_map
+from basketry.runtime.threads import LimitExceededError, SharedLimit, balanced_spans, parallel_map
 
 _CODES_PER_TASK = 1 << 16
+_CODES_PER_SPLIT = 16  # a longer split that awaits counts is charged as several, for its memory
+_PROBES, _PROBE_STEPS = 256, 32
 # A split is a rule, or is undecided while the count of a side is unknown.
 _RULE, _UNDECIDED, _NEITHER = range(3)
+
+SetCounter = Callable[[Rows], Int64s]
 
 
 class RuleGoal(NamedTuple):
@@ -74,7 +79,7 @@ class _Work(NamedTuple):
 def find_rules(
     itemsets: CountedSets,
     goal: RuleGoal,
-    count_sets: Callable[[Rows], Int64s],
+    count_sets: SetCounter,
     limits: tuple[int, int],
     threads: int,
 ) -> Splits:
@@ -96,6 +101,49 @@ def find_rules(
         ]
         wanted = _distinct(join_rows(unknown), threads)
         known.append(CountedSets(wanted, count_sets(wanted)))
+        if len(known) == 2:  # later rounds could fill the memory before they reach a limit
+            confident = _fewest_confident(itemsets, walker.has_splits, goal, count_sets, limits[0])
+            # With no least lift these are rules. With one, each antecedent must still be counted.
+            if max(confident) > limits[1] or (goal.min_lift[0] == 0 and sum(confident) > limits[0]):
+                raise LimitExceededError
+
+
+def _fewest_confident(
+    itemsets: CountedSets, among: Bools, goal: RuleGoal, count_sets: SetCounter, limit: int
+) -> list[int]:
+    """For each of the longest itemsets, a lower bound on its confident splits.
+
+    An antecedent takes the rarest items until it is confident; so is every one that contains it.
+    Nothing is counted unless the bounds could add up to more than `limit`.
+    """
+    (offsets, codes), (numerator, denominator) = itemsets.rows, goal.min_confidence
+    longest = np.argsort(-np.diff(offsets) * among, kind="stable")[: min(among.sum(), _PROBES)]
+    wholes = [codes[offsets[index] : offsets[index + 1]] for index in longest]
+    if sum(_subsets(len(whole), goal.max_consequent) for whole in wholes) <= limit:
+        return [0]
+    items = np.unique(np.concatenate(wholes))
+    rank = np.zeros(len(goal.on_left), np.int64)  # items that must be on the left come first
+    rank[items] = count_sets(Rows(np.arange(len(items) + 1), items)) * goal.on_right[items]
+    chains = [whole[goal.on_left[whole]] for whole in wholes]
+    chains = [chain[np.argsort(rank[chain], kind="stable")] for chain in chains]
+    tried = [
+        (probe, size)
+        for probe, chain in enumerate(chains)
+        for size in range(max(1, (~goal.on_right[chain]).sum()), len(chain))[:_PROBE_STEPS]
+    ]
+    sides = [Rows(np.array([0, size]), chains[probe][:size]) for probe, size in tried]
+    bounds = [0] * len(chains)
+    for (probe, size), left in zip(tried, count_sets(join_rows(sides)).tolist(), strict=True):
+        count, chain = int(itemsets.counts[longest[probe]]), chains[probe]
+        if not bounds[probe] and left > 0 and count * denominator >= left * numerator:
+            room = goal.max_consequent - (len(wholes[probe]) - len(chain))
+            bounds[probe] = _subsets(len(chain) - size, room)
+    return bounds
+
+
+def _subsets(item_count: int, max_size: int) -> int:
+    """The number of nonempty subsets up to a size, or some number above 2**63."""
+    return sum(math.comb(item_count, size + 1) for size in range(min(item_count, max_size, 64)))
 
 
 def _distinct(sets: Rows, threads: int) -> Rows:
@@ -118,7 +166,7 @@ class _Walker:
     def __init__(self, itemsets: CountedSets, slots: Words, goal: RuleGoal, threads: int) -> None:
         self._itemsets, self._slots, self._goal, self._threads = itemsets, slots, goal, threads
         self._blocks = balanced_spans(itemsets.rows.offsets, _CODES_PER_TASK)
-        self._fruitful = np.empty(len(itemsets.counts), np.bool_)
+        self.has_splits = np.empty(len(itemsets.counts), np.bool_)
         self._stop = np.zeros(1, np.int64)
 
     def measure(self, limits: tuple[int, int]) -> Int64s:
@@ -129,8 +177,9 @@ class _Walker:
         def measure_block(block: int) -> None:
             left = shared_limits[_RULE].left, shared_limits[_UNDECIDED].left
             self._walk(block, sizes[block], left, _NEITHER, nowhere)
-            for shared_limit, spent in zip(shared_limits, sizes[block, :, 0].tolist(), strict=True):
-                shared_limit.spend(spent)
+            (rules, _, _), (undecided, *codes) = sizes[block].tolist()
+            shared_limits[_RULE].spend(rules)
+            shared_limits[_UNDECIDED].spend(max(undecided, sum(codes) // _CODES_PER_SPLIT))
 
         self._each_block(measure_block)
         return sizes
@@ -162,16 +211,9 @@ class _Walker:
         start, stop = self._blocks[block]
         itemsets = CountedSets(Rows(offsets[start : stop + 1], codes), counts[start:stop])
         longest = np.diff(itemsets.rows.offsets).max(initial=0)
-        places = np.empty((2, longest), np.int64)
+        moved, (movable, picks) = np.empty(longest, np.bool_), np.empty((2, longest), np.int64)
         own = cursors.copy()  # threads would slow each other by writing to neighbouring memory
-        work = _Work(
-            np.empty(longest, np.bool_),
-            places[0],
-            places[1],
-            own,
-            self._fruitful[start:stop],
-            self._stop,
-        )
+        work = _Work(moved, movable, picks, own, self.has_splits[start:stop], self._stop)
         _walk_splits(itemsets, self._slots, self._goal, work, limits, wanted, output)
         cursors[:] = own
 
@@ -233,7 +275,7 @@ def _walk_splits(
                         cursor[0] += 1
                         cursor[1] += len(items) - size
                         cursor[2] += size
-                    if cursors[kind, 0] > limits[kind] or is_raised(stop):
+                    if cursors[kind, 0] > limits[kind] or atomic_load(stop):
                         return
                 if not confident or left == ABSENT or size == most:
                     pick = choices

@@ -39,13 +39,16 @@ class Index(NamedTuple):
     customers: Int32s
 
 
-class Questions(NamedTuple):
+class RulesToTest(NamedTuple):
     """Rules, each to be tested among the baskets that hold its `given` items."""
 
     given: Rows
     antecedents: Rows
     consequents: Rows
     layout_of: Int64s
+
+
+Questions = RulesToTest
 
 
 @kernel
@@ -66,7 +69,7 @@ def fill_bitsets(index: Index) -> None:
 
 
 @allocating_kernel
-def assess_rules(index: Index, layouts: Int64s, rules: Questions, out: Floats) -> None:
+def assess_rules(index: Index, layouts: Int64s, rules: RulesToTest, out: Floats) -> None:
     """Test each rule; `out` has a row per field.
 
     A layout holds bounds: of the baskets with `held` of the consequent's items, those in `stratum`

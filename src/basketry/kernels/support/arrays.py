@@ -20,8 +20,8 @@ as_int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def record_type(*fields: str) -> np.dtype[Any]:
-    """A structured dtype of 64-bit integers."""
-    return np.dtype([(field, np.int64) for field in fields], align=True)
+    """A structured dtype of 64-bit integers. Its fields are attributes, compiled or not."""
+    return np.dtype((np.record, np.dtype([(field, np.int64) for field in fields], align=True)))
 
 
 class Rows(NamedTuple):

@@ -1,5 +1,12 @@
-"""Machine instructions that Numba does not expose. They can be called only from kernels."""
+"""Machine instructions that Numba does not expose. They can be called only from kernels.
 
+Each is defined in plain Python, which runs when the JIT is off, and compiled from LLVM code.
+"""
+
+import ctypes
+import functools
+import inspect
+import threading
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -7,16 +14,42 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.types import boolean, int64, intp, uint64, void
+from numpy.typing import NDArray
+
+from basketry.kernels.support.arrays import Int64s, Words
+from basketry.kernels.support.jit import COMPILES, Function
+
+#: In a signature, any contiguous array. The LLVM code gets the address of its first element.
+ARRAY = types.Any
+_swapping = threading.Lock()
 
 
-def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba's `intrinsic`, with a type."""
-    return cast(Callable[..., Any], intrinsic(typer))
+def compiled_as(emit: Callable[..., Any], signature: Any) -> Callable[[Function], Function]:
+    """Compile calls to a plain function as the LLVM code of `emit(builder, *arguments)`."""
 
+    def generate(context: Any, builder: Any, typed: Any, values: Any) -> Any:
+        arguments = [
+            context.make_array(kind)(context, builder, value).data if declared is ARRAY else value
+            for declared, kind, value in zip(signature.args, typed.args, values, strict=True)
+        ]
+        return emit(builder, *arguments)
 
-def data_of(context: Any, builder: Any, signature: Any, arguments: Any, index: int = 0) -> Any:
-    """The address of the first element of an array argument."""
-    return context.make_array(signature.args[index])(context, builder, arguments[index]).data
+    def decorate(definition: Function) -> Function:
+        @functools.wraps(definition)
+        def typer(_context: Any, *given: Any) -> Any:
+            pairs = zip(signature.args, given, strict=True)
+            return signature.return_type(*(b if a is ARRAY else a for a, b in pairs)), generate
+
+        # Numba matches a call's arguments to the typer's parameters.
+        context = inspect.Parameter("_context", inspect.Parameter.POSITIONAL_ONLY)
+        parameters = inspect.signature(definition).parameters.values()
+        vars(typer).update(__signature__=inspect.Signature([context, *parameters]))
+        compiled = intrinsic(typer)
+        compiled.py_func = definition
+        return cast(Function, compiled) if COMPILES else definition
+
+    return decorate
 
 
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -25,80 +58,69 @@ def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-@instruction
-def popcount(_typing: Any, word: Any) -> Any:
+@compiled_as(lambda builder, word: builder.ctpop(word), int64(uint64))
+def popcount(word: Any) -> int:
     """The number of set bits in a 64-bit word."""
-
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), generate
+    return int(word).bit_count()
 
 
-@instruction
-def trailing_zeros(_typing: Any, word: Any) -> Any:
+@compiled_as(lambda builder, word: builder.cttz(word, cgutils.false_bit), int64(uint64))
+def trailing_zeros(word: Any) -> int:
     """The position of the lowest set bit in a 64-bit word, or 64."""
-
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
-
-    return types.int64(types.uint64), generate
+    return (int(word) & -int(word)).bit_length() - 1 if word else 64
 
 
-@instruction
-def product_at_least(_typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+def _product_at_least(builder: Any, *factors: Any) -> Any:
+    a, b, c, d = (builder.sext(factor, ir.IntType(128)) for factor in factors)
+    return builder.icmp_signed(">=", builder.mul(a, b), builder.mul(c, d))
+
+
+@compiled_as(_product_at_least, boolean(int64, int64, int64, int64))
+def product_at_least(a: int, b: int, c: int, d: int) -> bool:
     """Whether a * b >= c * d, in 128 bits so that neither product can overflow."""
-
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        a, b, c, d = (builder.sext(value, ir.IntType(128)) for value in arguments)
-        return builder.icmp_signed(">=", builder.mul(a, b), builder.mul(c, d))
-
-    return types.boolean(*[types.int64] * 4), generate
+    return int(a) * int(b) >= int(c) * int(d)
 
 
-@instruction
-def word_at(_typing: Any, address: Any) -> Any:
+def _word_at(builder: Any, address: Any) -> Any:
+    return builder.load(builder.inttoptr(address, address.type.as_pointer()), typ=address.type)
+
+
+@compiled_as(_word_at, intp(intp))
+def word_at(address: int) -> int:
     """The pointer-sized integer that is stored at `address`."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        word = context.get_value_type(types.intp)
-        return builder.load(builder.inttoptr(arguments[0], word.as_pointer()), typ=word)
-
-    return types.intp(types.intp), generate
+    return ctypes.c_ssize_t.from_address(address).value
 
 
-@instruction
-def is_raised(_typing: Any, flag: Any) -> Any:
-    """Whether another thread has set `flag[0]`. A plain read would be moved out of a loop."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = data_of(context, builder, signature, arguments)
-        value = builder.load_atomic(data, "monotonic", align=8, typ=ir.IntType(64))
-        return builder.icmp_signed("!=", value, value.type(0))
-
-    return types.boolean(flag), generate
+def _atomic_load(builder: Any, flag: Any) -> Any:
+    return builder.load_atomic(flag, "monotonic", align=8, typ=ir.IntType(64))
 
 
-@instruction
-def prefetch(_typing: Any, array: Any, position: Any) -> Any:
+@compiled_as(_atomic_load, int64(ARRAY))
+def atomic_load(flag: Int64s) -> int:
+    """`flag[0]`, which another thread may set. An ordinary read would be moved out of a loop."""
+    return int(flag[0])
+
+
+def _prefetch(builder: Any, array: Any, position: Any) -> None:
+    address = builder.bitcast(builder.gep(array, [position]), cgutils.voidptr_t)
+    for_reading_soon = map(cgutils.int32_t, (0, 3, 1))
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, *for_reading_soon)
+
+
+@compiled_as(_prefetch, void(ARRAY, int64))
+def prefetch(array: NDArray[Any], position: int) -> None:
     """Start to load the memory at a flat position of `array`, which may be past its end."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = data_of(context, builder, signature, arguments)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        for_reading_soon = [ir.Constant(ir.IntType(32), flag) for flag in (0, 3, 1)]
-        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, *for_reading_soon)
 
-    return types.void(array, types.int64), generate
+def _compare_and_swap(builder: Any, words: Any, position: Any, value: Any) -> Any:
+    outcome = builder.cmpxchg(builder.gep(words, [position]), value.type(0), value, "monotonic")
+    return builder.extract_value(outcome, 1)
 
 
-@instruction
-def compare_and_swap(_typing: Any, words: Any, position: Any, value: Any) -> Any:
-    """Store `value` at a flat position of `words` unless another thread has filled it first."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = data_of(context, builder, signature, arguments)
-        address, value = builder.gep(data, [arguments[1]]), arguments[2]
-        return builder.extract_value(builder.cmpxchg(address, value.type(0), value, "monotonic"), 1)
-
-    return types.boolean(words, types.int64, types.uint64), generate
+@compiled_as(_compare_and_swap, boolean(ARRAY, int64, uint64))
+def compare_and_swap(words: Words, position: int, value: Any) -> bool:
+    """Store `value` at a flat position of `words`, unless another thread has made it nonzero."""
+    with _swapping:
+        if was_zero := not words.flat[position]:
+            words.flat[position] = value
+        return was_zero
