@@ -3,8 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DATA ?= $(BASKETRY_DATA)
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-no-jit test-bounds lint bench
 
 demo: $(VENV)/.installed
 	@mkdir -p build && rm -f build/shop.csv
@@ -12,7 +13,15 @@ demo: $(VENV)/.installed
 	$(BIN)/basketry rules build/shop.csv --min-support 3% --min-confidence 0.7 --max-consequent 1
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST)
+
+# The kernels as plain Python, which is too slow for the real data sets.
+test-no-jit: $(VENV)/.installed-dev
+	NUMBA_DISABLE_JIT=1 BASKETRY_DATA= $(PYTEST) tests/mining
+
+# The kernels compiled with every index checked.
+test-bounds: $(VENV)/.installed-dev
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/mining tests/kernels tests/analysis tests/recommend tests/dropin
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
