@@ -31,7 +31,9 @@ def write_lines(path, baskets, seed):
 
 def parquet_to_rules(path):
     warm_up()
-    seconds, table = best_time(lambda: bk.mine_rules(path, min_support=5e-5).to_polars(), 3, 10)
+    seconds, table = best_time(
+        lambda: bk.mine_rules(path, min_support=5e-5).to_polars(sort=False), 3, 10
+    )
     return seconds, len(table)
 
 
@@ -52,7 +54,9 @@ def growth(folder, seed):
 
 def time_on(cores, mine, baskets, options):
     use_cores(cores)
-    timed = best_time(lambda: len(mine(baskets, threads=cores, **options).to_polars()), 3, 30)
+    timed = best_time(
+        lambda: len(mine(baskets, threads=cores, **options).to_polars(sort=False)), 3, 30
+    )
     use_cores(None)
     return timed
 

@@ -19,7 +19,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
     for path in sorted(ROOT.glob("src/**/*.py"))
-    if ">>> " in path.read_text()
+    if ">>> " in path.read_text(encoding="utf-8")
 ]
 
 
@@ -27,7 +27,7 @@ WITH_EXAMPLES = [
 def test_examples_on_a_page(page, tmp_path, monkeypatch, command, capfd):
     """A block of type `output` must be what the example before it printed."""
     monkeypatch.chdir(tmp_path)
-    text, names, printed = page.read_text(), {}, ""
+    text, names, printed = page.read_text(encoding="utf-8"), {}, ""
     if "basketry example shop.csv" not in text:
         write_shop("shop.csv")
     for language, code in BLOCK.findall(text):
@@ -46,7 +46,7 @@ def test_examples_on_a_page(page, tmp_path, monkeypatch, command, capfd):
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "docs/spark.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
@@ -57,12 +57,12 @@ def test_docstring_examples(module):
 
 
 def test_every_measure_is_documented():
-    page = (ROOT / "docs/measures.md").read_text()
+    page = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
     assert [name for name in MEASURES if f"| `{name}` |" not in page] == []
 
 
 def test_the_reference_has_every_command_and_name(command):
-    page = (ROOT / "docs/reference.md").read_text()
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     commands = re.findall(r"^    (\w+)  ", command("--help").out, re.MULTILINE)
     assert "rules" in commands
     assert [name for name in [*commands, *bk.__all__] if f"`{name}`" not in page] == []

@@ -54,13 +54,15 @@ def test_mining_in_a_thread_that_outlives_the_main_thread(tmp_path):
         tmp_path,
         """
         import threading
-        from basketry import mine_itemsets
-        from basketry.runtime.threads import parallel_map
+        import basketry as bk
 
         def job():
             threading.main_thread().join()
+            from basketry.runtime.threads import parallel_map
+
             gaps = [[item for item in range(17) if item != gap] for gap in range(17)]
-            print(len(mine_itemsets(gaps, min_count=1, threads=2).to_polars()))
+            found = bk.mine_itemsets(gaps, min_count=1, threads=2)
+            print(len(found.filter("count > 0").to_polars()))
             print(parallel_map(lambda _, meet=threading.Barrier(2): meet.wait(60) < 2, [0, 1], 2))
             try:
                 parallel_map(int, ["1", "x"], 2)

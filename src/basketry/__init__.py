@@ -6,6 +6,8 @@
 [(['jam'], ['tea'])]
 """
 
+# Python refuses this import once the main thread has ended, and Polars needs it.
+import concurrent.futures.thread  # noqa: F401
 from importlib import import_module
 from typing import TYPE_CHECKING
 

@@ -31,7 +31,8 @@ def _run_every_feature() -> None:
     sparse = read(np.random.default_rng(0).integers(4000, size=(6000, 4)).tolist())
     for source in (baskets, sparse):
         for kind in KINDS:
-            mine_itemsets(source, min_count=5, kind=kind).sort().to_polars()
+            mine_itemsets(source, min_count=5, kind=kind).to_polars()
+    mine_itemsets([range(8)], min_count=1).to_polars()  # many itemsets from one record
     rules = mine_rules(baskets, min_count=50).with_measures().recount(baskets)
     analysis.non_redundant(analysis.significant(rules, baskets), baskets)
     analysis.discover(baskets)

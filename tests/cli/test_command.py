@@ -7,9 +7,9 @@ import sys
 import pytest
 
 import basketry as bk
+from tests.platforms import posix
 
 COMMAND = [sys.executable, "-m", "basketry"]
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files, shells or signals")
 
 
 def test_the_table_says_what_it_leaves_out(command, shop_file):
@@ -59,7 +59,7 @@ def test_a_missing_file(command):
     assert "absent.csv" in done.err
 
 
-@posix_only
+@posix
 def test_inputs_are_never_overwritten(command, shop_file, tmp_path):
     before = shop_file.read_bytes()
     (tmp_path / "link.csv").symlink_to(shop_file)
@@ -79,7 +79,7 @@ def in_shell(line, folder):
     return subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True, encoding="utf-8")
 
 
-@posix_only
+@posix
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -102,13 +102,13 @@ def test_bad_redirections_give_one_message(line, message, tmp_path):
     assert (tmp_path / "in.csv").read_text("utf-8").startswith("order,item\n1,tea")
 
 
-@posix_only
+@posix
 def test_a_closed_stream_that_is_not_needed_does_no_harm(tmp_path):
     done = in_shell("rules in.csv -o out.csv >&- && rules in.csv --format csv 2>&-", tmp_path)
     assert (done.returncode, done.stdout) == (0, (tmp_path / "out.csv").read_text("utf-8"))
 
 
-@posix_only
+@posix
 def test_a_link_to_standard_output_appends_where_the_shell_does(tmp_path):
     (tmp_path / "out.csv").symlink_to("/dev/stdout")
     done = in_shell("echo first > log; rules in.csv -o out.csv >> log; cat log", tmp_path)
@@ -130,7 +130,7 @@ def test_help_and_import_load_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8") == "set()\n"
 
 
-@posix_only
+@posix
 @pytest.mark.parametrize("output_format", ["csv", "table"])
 def test_a_closed_pipe_ends_quietly(shop_file, output_format):
     flags = ["rules", shop_file, "--min-count", "4", "--format", output_format, "--show", "2000"]
@@ -142,7 +142,7 @@ def test_a_closed_pipe_ends_quietly(shop_file, output_format):
         assert b"Error" not in job.stderr.read()
 
 
-@posix_only
+@posix
 def test_a_terminal_shows_progress_and_ctrl_c_ends_the_work(tmp_path):
     endless = tmp_path / "endless.dat"  # each basket lacks one item, so every set is closed
     endless.write_text(

@@ -149,7 +149,7 @@ def test_a_failure_leaves_the_earlier_file(rules, tmp_path, monkeypatch, extensi
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(raised):
         rules.write(path)
-    assert path.read_text() == "earlier"
+    assert path.read_text(encoding="utf-8") == "earlier"
     assert list(tmp_path.iterdir()) == [path]
 
 

@@ -33,13 +33,13 @@ def test_a_containers_quota_is_respected(files, expected, tmp_path):
     (tmp_path / "cpu").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text + "\n", encoding="ascii")
-    assert threads.all_cores() == expected
+    assert threads.default_threads() == expected
 
 
 @pytest.mark.parametrize(("value", "expected"), [("3", 3), (" 12 ", 12), ("", 8), ("99999", 1024)])
 def test_the_variable_sets_the_default(value, expected, monkeypatch):
     monkeypatch.setenv("BASKETRY_THREADS", value)
-    assert threads.all_cores() == expected
+    assert threads.default_threads() == expected
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "two", "1.5"])

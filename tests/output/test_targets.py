@@ -14,12 +14,12 @@ import xlsxwriter
 import basketry as bk
 from basketry.output.writers import EXTENSIONS, write_table
 from basketry.runtime import progress
+from tests.platforms import posix
 
 TABLE = pl.DataFrame({"item": ["tea", "jam"]})
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files or signals")
 
 
-@posix_only
+@posix
 @pytest.mark.parametrize(
     ("extension", "read"),
     [(".csv", pl.read_csv), (".parquet", pl.read_parquet), (".xlsx", pl.read_excel)],
@@ -34,7 +34,7 @@ def test_a_named_pipe_is_written_through(extension, read, tmp_path):
     assert read(received.result()).equals(TABLE)
 
 
-@posix_only
+@posix
 def test_a_device_is_written_through(tmp_path):
     screen, terminal = os.openpty()
     (tmp_path / "out.csv").symlink_to(os.ttyname(terminal))
@@ -54,7 +54,7 @@ def test_a_read_only_file_is_refused(tmp_path):
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"earlier"]
 
 
-@posix_only
+@posix
 def test_a_loop_of_links_is_refused(command, shop_file, tmp_path):
     loop = tmp_path / "loop.csv"
     loop.symlink_to(loop)
@@ -65,7 +65,7 @@ def test_a_loop_of_links_is_refused(command, shop_file, tmp_path):
     assert list(tmp_path.iterdir()) == [loop]
 
 
-@posix_only
+@posix
 @pytest.mark.parametrize(
     ("name", "extension"), list(zip(("SIGINT", "SIGHUP", "SIGTERM"), EXTENSIONS, strict=False))
 )

@@ -1,6 +1,5 @@
 """The forms in which a basket may be given, and models in other processes."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 from scipy import sparse
 
 import basketry as bk
+from tests.platforms import posix
 
 ONE_HOT = np.random.default_rng(0).random((80, 8)) < 0.4
 ROW = np.array([0, 0, 0, 1, 0, 1, 0, 0])
@@ -77,7 +77,7 @@ def test_a_model_that_has_answered_works_from_read_only_memory(model, questions,
     assert joblib.load(tmp_path / "model", mmap_mode="r").recommend(questions[2]) == expected
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+@posix
 def test_a_forked_worker_answers_or_refuses_and_never_hangs(tmp_path):
     script = """if True:
         import os, signal, sys, basketry as bk

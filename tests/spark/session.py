@@ -7,7 +7,10 @@ import sys
 import polars as pl
 import pytest
 
+from tests.platforms import posix
+
 marks = [
+    posix,  # on Windows, Spark cannot write files without Hadoop's own tools
     pytest.mark.xdist_group("spark"),
     pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas"),
 ]

@@ -102,7 +102,7 @@ def test_what_spark_cannot_honour_is_refused(command, tmp_path, monkeypatch, fla
 
 
 def test_the_examples_in_the_docs_run(spark, command, shop_file, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "spark.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "spark.md").read_text(encoding="utf-8")
     shutil.copy(shop_file, tmp_path)
     monkeypatch.chdir(tmp_path)
     names = {}

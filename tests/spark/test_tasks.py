@@ -26,7 +26,7 @@ pytestmark = marks
 def census_of(baskets):
     sets = baskets.sets
     reach = np.bincount(sets.codes, np.repeat(sets.sizes, sets.sizes)).astype(np.int64)
-    return planning.Census(len(baskets), baskets.vocabulary, baskets.item_counts, reach)
+    return planning.ItemTotals(len(baskets), baskets.vocabulary, baskets.item_counts, reach)
 
 
 def block_of(baskets):
@@ -55,8 +55,8 @@ def test_any_number_of_groups_gives_the_local_results(seed, monkeypatch):
     for module in (planning, prefixes):
         monkeypatch.setattr(module, "CODES_PER_GROUP", int(random.choice([20, 500, 10**6])))
     baskets, least, largest = bk.read(lists), int(random.integers(1, 12)), 3 + seed % 7
-    census = census_of(baskets)
-    plan = planning.partition_items(census, census.item_counts >= least, least, cores=1 + seed % 3)
+    totals = census_of(baskets)
+    plan = planning.partition_items(totals, totals.item_counts >= least, least, cores=1 + seed % 3)
     blocks = [[block_of(bk.read(lists[start : start + 70]))] for start in range(0, 300, 70)]
     groups = shuffle(partial(prefixes.cut_prefixes, plan), blocks)
     asked = {"min_count": least, "max_size": largest}
@@ -66,7 +66,7 @@ def test_any_number_of_groups_gives_the_local_results(seed, monkeypatch):
     assert_same(found, bk.mine_itemsets(baskets, min_size=smallest, **asked))
 
     wanted = {"min_confidence": [0, 0.3, 0.6][seed % 3], "min_lift": [None, 1][seed % 2]}
-    goal = RuleOptions.check(plan.vocabulary, len(baskets), **wanted).goal
+    goal = RuleOptions.check(plan.vocabulary, len(baskets), wanted).goal
     search = GroupMiner(plan, 1, largest, 10**6)
     answers = shuffle(search.answer, shuffle(search.ask, groups))
     found = collect(partial(search.rules, goal, []), answers)

@@ -10,8 +10,8 @@ import numpy as np
 from basketry.analysis.strata import Strata
 from basketry.core.sets import Sets
 from basketry.kernels.statistics.screening import Ranked, Screen, screen_anchors
-from basketry.kernels.statistics.strata import transpose
 from basketry.kernels.support.arrays import Bools, Floats, Int64s, Rows, as_contiguous, offsets_of
+from basketry.kernels.support.gathering import transpose
 from basketry.runtime import progress
 from basketry.runtime.threads import balanced_spans, parallel_map
 
@@ -96,7 +96,7 @@ def _screen(ranked: Ranked, first: int, holders: Sets, profiles: Floats, screen:
     return np.vstack(parallel_map(screen_span, tasks))
 
 
-def joined(itemsets: Iterable[tuple[int, ...]], size: int) -> Int64s:
+def longer_sets(itemsets: Iterable[tuple[int, ...]], size: int) -> Int64s:
     """The sets of `size` items that are the union of two of `itemsets`, each one item smaller."""
     additions = defaultdict(list)
     for itemset in itemsets:

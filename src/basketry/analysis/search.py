@@ -1,4 +1,4 @@
-"""Search for the best real rules, raising the bar as they come in."""
+"""Search for the best real rules, raising the score to beat as they come in."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.analysis.candidates import Candidates, joined, pairs_and_triples
+from basketry.analysis.candidates import Candidates, longer_sets, pairs_and_triples
 from basketry.analysis.categories import crosses
 from basketry.analysis.corrections import LEAST_COUNT, SearchSpace
 from basketry.analysis.evidence import Evidence
@@ -50,14 +50,14 @@ class RuleSearch:
     categories: Int64s | None = None
     _findings: dict[tuple[int, ...], Finding] = field(default_factory=dict)
     #: The score to beat, once there are `top` findings.
-    _bar: float = -math.inf
+    _score_to_beat: float = -math.inf
 
     def run(self) -> tuple[Sets, Sets]:
         """The antecedents and consequents, best first."""
         for candidates in pairs_and_triples(self.strata, self.allowed, self._screen):
             self._test_most_promising_first(candidates)
         for size in count(4):
-            longer = joined(self._findings, size)
+            longer = longer_sets(self._findings, size)
             if len(longer) == 0:
                 break
             self._test(longer)
@@ -74,8 +74,10 @@ class RuleSearch:
 
     def _screen(self) -> Screen:
         least_count = LEAST_COUNT
-        if self.worth is not None and self._bar > 0:  # no excess is above the count
-            least_count = max(least_count, int(self._bar / self.worth[self.allowed[1]].max()))
+        if self.worth is not None and self._score_to_beat > 0:  # no excess is above the count
+            least_count = max(
+                least_count, int(self._score_to_beat / self.worth[self.allowed[1]].max())
+            )
         # A tail is a little less than exp(-surprise).
         surprises = (_LENIENCY * -math.log(4 * self._most_lenient_level(size)) for size in (2, 3))
         return Screen(least_count, *surprises)
@@ -84,16 +86,16 @@ class RuleSearch:
         items, counts, baselines = candidates
         if self.worth is None:
             with np.errstate(divide="ignore"):
-                ceilings = promise = counts / baselines / _LENIENCY
+                upper_bounds = estimates = counts / baselines / _LENIENCY
         else:
             worth = np.where(self.allowed[1], self.worth, 0)[items].max(axis=1)
-            ceilings, promise = counts * worth, (counts - baselines) * worth
-        waiting = np.flatnonzero(ceilings >= self._bar)
-        waiting, batch = waiting[np.argsort(-promise[waiting], kind="stable")], _FIRST_BATCH
+            upper_bounds, estimates = counts * worth, (counts - baselines) * worth
+        waiting = np.flatnonzero(upper_bounds >= self._score_to_beat)
+        waiting, batch = waiting[np.argsort(-estimates[waiting], kind="stable")], _FIRST_BATCH
         while len(waiting):
             self._test(items[waiting[:batch]])
             waiting, batch = waiting[batch:], 2 * batch
-            waiting = waiting[ceilings[waiting] >= self._bar]
+            waiting = waiting[upper_bounds[waiting] >= self._score_to_beat]
 
     def _test(self, itemsets: Int64s) -> None:
         """Test each rule that each set can make, and keep the best of those that are real."""
@@ -103,16 +105,18 @@ class RuleSearch:
         worth = np.ones(len(owners)) if self.worth is None else self.worth[consequents]
         scores = evidence.adjusted_lift if self.worth is None else evidence.excess * worth
         passes = self._significant(sides, evidence)
-        passes &= np.isin(owners, owners[passes & (scores >= self._bar)])  # spare the next test
+        passes &= np.isin(
+            owners, owners[passes & (scores >= self._score_to_beat)]
+        )  # spare the next test
         real = np.flatnonzero(passes)
         real = real[improves(self.strata, sides[0].take(real), sides[1].take(real), self.alpha)]
 
-        # A set's place goes to the rule with the dearest consequent. Failing that, a pair reads
-        # best in its more confident direction, and a longer rule in the one that applies most.
-        reach = evidence.antecedent_count * (1 if itemsets.shape[1] == 2 else -1)
-        real = real[np.lexsort((reach[real], -worth[real], owners[real]))]
+        # A set's place goes to the rule whose consequent is worth most. Failing that, a pair
+        # reads best in its more confident direction, and a longer rule where it applies most.
+        applies_to = evidence.antecedent_count * (1 if itemsets.shape[1] == 2 else -1)
+        real = real[np.lexsort((applies_to[real], -worth[real], owners[real]))]
         real = real[np.diff(owners[real], prepend=-1) > 0]
-        for rule in real[scores[real] >= self._bar]:
+        for rule in real[scores[real] >= self._score_to_beat]:
             finding = Finding(scores[rule], tuple(antecedents[rule].tolist()), consequents[rule])
             self._findings[tuple(itemsets[owners[rule]].tolist())] = finding
         self._keep_the_best()
@@ -139,4 +143,4 @@ class RuleSearch:
         ranking = sorted(self._findings.items(), key=lambda entry: (-entry[1].score, entry[0]))
         self._findings = dict(ranking[: self.top])
         if len(ranking) >= self.top:
-            self._bar = ranking[self.top - 1][1].score
+            self._score_to_beat = ranking[self.top - 1][1].score

@@ -14,7 +14,7 @@ from basketry.core.sets import Sets
 from basketry.kernels.statistics.strata import (
     FIELDS,
     Index,
-    Questions,
+    RulesToTest,
     assess_rules,
     fill_bitsets,
 )
@@ -92,7 +92,7 @@ class Strata:
                 Rows(side.offsets[start : stop + 1], side.codes)
                 for side in (given, antecedents, consequents)
             )
-            rules = Questions(scope, left, right, layout_of[start:stop])
+            rules = RulesToTest(scope, left, right, layout_of[start:stop])
             fields = np.empty((len(FIELDS), stop - start))
             assess_rules(self._index, layouts, rules, fields)
             return fields

@@ -22,7 +22,7 @@ _SHARED = {
     "antecedent": ("ITEM", "an item allowed on the left of a rule; repeat for more"),
     "consequent": ("ITEM", "an item allowed on the right of a rule; repeat for more"),
     "algorithm": ("NAME", "auto (the default), eclat or apriori"),
-    "threads": ("N", "by default, one for each core"),
+    "threads": ("N", "default: BASKETRY_THREADS, or one for each core"),
     "max_results": ("N", "refuse more rows than this (default 20 million)"),
     "top": ("N", "most findings (default 100)"),
     "by": ("RANKING", "excess (the default), adjusted_lift or money"),

@@ -76,8 +76,9 @@ class Itemsets(Result):
             rules = options.make_rules(itemsets, self.baskets, limit, thread_count(threads))
         except LimitExceededError:
             raise TooManyResultsError(
-                f"These itemsets make more than {limit:,} rules. Give `max_consequent=1`, raise "
-                "`min_confidence=`, keep fewer itemsets, or raise `max_results=`."
+                f"These itemsets make more than {limit:,} rules, or have too many sides to count. "
+                "Give `max_consequent=1`, raise `min_confidence=`, keep fewer itemsets, or "
+                "raise `max_results=`."
             ) from None
         return replace(rules, options={**self.options, **rules.options})
 

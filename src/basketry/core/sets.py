@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from basketry.errors import BasketryError
-from basketry.kernels.statistics.strata import transpose
 from basketry.kernels.support.arrays import (
     Bools,
     Int32s,
@@ -21,7 +20,7 @@ from basketry.kernels.support.arrays import (
     join_rows,
     offsets_of,
 )
-from basketry.kernels.support.gathering import take_rows, tally
+from basketry.kernels.support.gathering import take_rows, tally, transpose
 
 
 def checked_positions(indices: ArrayLike, length: int, noun: str) -> Int64s:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from basketry.errors import BasketryError
-from basketry.runtime.threads import MOST_THREADS, all_cores
+from basketry.runtime.threads import MOST_THREADS, default_threads
 
 Threshold: TypeAlias = float | Fraction | Decimal | str
 
@@ -72,7 +72,11 @@ def working_limit(limit: int) -> int:
 
 def thread_count(threads: int | None) -> int:
     """The number of threads to use: every core unless told otherwise."""
-    return all_cores() if threads is None else min(whole_number(threads, "threads"), MOST_THREADS)
+    return (
+        default_threads()
+        if threads is None
+        else min(whole_number(threads, "threads"), MOST_THREADS)
+    )
 
 
 def least_count(min_support: Threshold | None, min_count: int | None, basket_count: int) -> int:

@@ -20,13 +20,13 @@ from basketry.core.thresholds import (
     least_count,
     size_limit,
 )
-from basketry.kernels.itemsets.levelwise import Level, Run, find_levels
+from basketry.kernels.itemsets.levelwise import AprioriOptions, Level, find_levels
 from basketry.kernels.support.arrays import CountedSets, Int64s
 from basketry.mining import advice
 from basketry.mining.query import Levels, Query, source_of
 from basketry.output.display import Page, View, counted, join_items
 from basketry.reading.reader import read
-from basketry.runtime.threads import LimitExceededError, all_cores
+from basketry.runtime.threads import LimitExceededError, default_threads
 
 #: With more candidates and rules than this, only totals are given.
 MOST_STEPS = 1000
@@ -73,9 +73,9 @@ def explain(
     baskets = read(baskets)
     least, total = least_count(min_support, min_count, len(baskets)), len(baskets)
     options = RuleOptions.check(baskets.vocabulary, total, locals())
-    source, threads, any_size = source_of(baskets), all_cores(), size_limit(None, "max_size")
+    source, threads, any_size = source_of(baskets), default_threads(), size_limit(None, "max_size")
     items = source.frequent_items(least)
-    run = Run(least, any_size, DEFAULT_MAX_RESULTS, threads, most_recorded=MOST_STEPS)
+    run = AprioriOptions(least, any_size, DEFAULT_MAX_RESULTS, threads, most_recorded=MOST_STEPS)
     try:
         recorded = list(find_levels(source, items, run))
         levels = [level for level, _ in recorded]

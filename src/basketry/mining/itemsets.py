@@ -49,7 +49,7 @@ def mine_itemsets(
             frequent); or "generators" (no subset has the same count).
         top: Keep only this many, the most frequent. No threshold is needed then.
         algorithm: "auto" or "eclat" (depth-first), or "apriori" (level-wise).
-        threads: How many to use; by default one for each core.
+        threads: How many to use; by default BASKETRY_THREADS, or one for each core.
         max_results: A larger result is refused with `TooManyResultsError`.
 
     >>> found = mine_itemsets([["tea", "jam"], ["tea", "jam"], ["tea"]], min_count=2)

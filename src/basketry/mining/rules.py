@@ -53,7 +53,7 @@ def mine_rules(
         antecedent: The items allowed on the left; by default any.
         consequent: The items allowed on the right; by default any.
         algorithm: "auto" or "eclat" (depth-first), or "apriori" (level-wise).
-        threads: How many to use; by default one for each core.
+        threads: How many to use; by default BASKETRY_THREADS, or one for each core.
         max_results: A larger result is refused with `TooManyResultsError`.
 
     >>> rules = mine_rules([["tea", "jam"], ["tea"], ["milk"]], min_count=1, consequent="jam")

@@ -55,7 +55,7 @@ def of_cells(cells: Cells, not_items: list[int]) -> Entries:
     return Entries(rows, cells.column.codes[keep], cells.column.values, filled)
 
 
-def joined(parts: Iterable[Entries]) -> Entries:
+def of_several(parts: Iterable[Entries]) -> Entries:
     """The entries of several columns together."""
     rows, codes = [], []
     labels: list[Any] = []

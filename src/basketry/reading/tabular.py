@@ -105,16 +105,18 @@ class _Reading:
             self.found = {"item_separator": separator} if separator else {}
             return entries
         if plan.layout == "baskets":
-            return find.joined(find.of_column(Column.of(each)) for each in cells)
+            return find.of_several(find.of_column(Column.of(each)) for each in cells)
         names = [table.names[position] for position in plan.items]
         check_names(names)
         if plan.layout == "table":
-            return find.joined(
+            return find.of_several(
                 find.of_attribute(Column.of(each), self.formats, options.bins, rows)
                 for each in cells
             )
         pairs = zip(names, cells, strict=True)
-        return find.joined(find.of_flags(name, each, self.formats, rows) for name, each in pairs)
+        return find.of_several(
+            find.of_flags(name, each, self.formats, rows) for name, each in pairs
+        )
 
     def _keep(self, keep: Bools, reason: str) -> None:
         if not keep.all() and (lost := int(np.count_nonzero(self.kept & ~keep))):

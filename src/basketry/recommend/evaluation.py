@@ -44,22 +44,23 @@ def evaluate(
     if not 0 < share < 1:
         raise BasketryError(f"`test_share=` must be above 0 and below 1; got {test_share}.")
     baskets = read(baskets)
-    sets, quiz = _SPLITS[split](baskets, float(share), whole_number(seed, "seed", least=0))
-    if len(sets.codes) == 0 or len(quiz.shown) == 0:
+    sets, test_set = _SPLITS[split](baskets, float(share), whole_number(seed, "seed", least=0))
+    if len(sets.codes) == 0 or len(test_set.shown) == 0:
         raise BasketryError(
-            f"This split leaves {counted(len(sets), 'basket')} to train on and {len(quiz.shown)} "
-            "of two or more items to test on. Give more baskets, or another `test_share=`."
+            f"This split leaves {counted(len(sets), 'basket')} to train on and "
+            f"{len(test_set.shown)} of two or more items to test on. Give more baskets, or "
+            "another `test_share=`."
         )
     item_count = len(baskets.vocabulary)
     training = Baskets(sets, Vocabulary.numbered(item_count))
-    questions = Baskets(quiz.shown, training.vocabulary)
+    questions = Baskets(test_set.shown, training.vocabulary)
     # That an item exists is itself something that only the held-out baskets may show.
     unseen = np.flatnonzero(training.item_counts == 0).tolist()
     rows = []
     for name, model in models.items():
         found = model.fit(training).recommend_many(questions, k, deny=unseen)
         rankings = _rankings(found, len(questions), min(k, item_count))
-        values = metrics.per_basket(rankings, quiz.hidden)
+        values = metrics.per_basket(rankings, test_set.hidden)
         estimates = {measure: metrics.mean_and_error(each) for measure, each in values.items()}
         estimates["coverage"] = metrics.coverage_and_error(rankings, item_count)
         rows.append({"method": name, **_columns(estimates), "baskets": len(questions)})

@@ -23,15 +23,15 @@ class Ranker:
 
     def rank_one(self, basket: list[int], k: int, allowed: Bools) -> list[tuple[int, float, bool]]:
         """The best `k` items for a basket, each as (code, score, popular)."""
-        places = np.empty((1, min(k, len(allowed))), ranking.PLACE)
+        places = np.empty((1, min(k, len(allowed))), ranking.RANKED_ITEM)
         rows = Rows(np.array((0, len(basket)), np.int64), np.array(basket, np.int32))
         self._fill(rows, allowed, places)
         best: list[Any] = places[0].tolist()
         return [place for place in best if place[0] >= 0]
 
     def rank(self, baskets: Sets, k: int, allowed: Bools, threads: int | None = None) -> Records:
-        """A row of `ranking.PLACE` records for each basket, best first."""
-        places = np.empty((len(baskets), min(k, max(1, int(allowed.sum())))), ranking.PLACE)
+        """A row of `ranking.RANKED_ITEM` records for each basket, best first."""
+        places = np.empty((len(baskets), min(k, max(1, int(allowed.sum())))), ranking.RANKED_ITEM)
 
         def fill(span: tuple[int, int]) -> None:
             start, stop = span

@@ -14,14 +14,14 @@ from basketry.output.display import counted
 _HIDDEN_SHARE = 0.2
 
 
-class Quiz(NamedTuple):
+class TestSet(NamedTuple):
     """For each basket, the items that a model is shown and those that it should find."""
 
     shown: Sets
     hidden: Sets
 
 
-def hide(baskets: Sets, random: np.random.Generator, times: NDArray[Any] | None = None) -> Quiz:
+def hide(baskets: Sets, random: np.random.Generator, times: NDArray[Any] | None = None) -> TestSet:
     """Hide a fifth of each basket, and at least one item: the latest ones, if there are `times`.
 
     Baskets of under two items are left out. Ties in time fall at random.
@@ -33,19 +33,19 @@ def hide(baskets: Sets, random: np.random.Generator, times: NDArray[Any] | None 
     from_end[order] = baskets.offsets[1:][owners] - np.arange(len(owners))
     hidden = from_end <= np.maximum(1, np.round(_HIDDEN_SHARE * sizes))[owners]
     usable = np.flatnonzero(sizes > 1)
-    return Quiz(*(baskets.keep_entries(part).take(usable) for part in (~hidden, hidden)))
+    return TestSet(*(baskets.keep_entries(part).take(usable) for part in (~hidden, hidden)))
 
 
-def at_random(baskets: Baskets, share: float, seed: int) -> tuple[Sets, Quiz]:
-    """Baskets to train on, and a quiz made from a random `share` of them all."""
+def at_random(baskets: Baskets, share: float, seed: int) -> tuple[Sets, TestSet]:
+    """Baskets to train on, and a test set made from a random `share` of them all."""
     random = np.random.default_rng(seed)
     held_out = random.permutation(len(baskets)) < round(share * len(baskets))
     training, test = (baskets.sets.take(np.flatnonzero(part)) for part in (~held_out, held_out))
     return training, hide(test, random)
 
 
-def by_time(baskets: Baskets, share: float, seed: int) -> tuple[Sets, Quiz]:
-    """What happened before a cut-off, and a quiz made from the baskets that began after it.
+def by_time(baskets: Baskets, share: float, seed: int) -> tuple[Sets, TestSet]:
+    """What happened before a cut-off, and a test set made from the baskets that began after it.
 
     A basket that spans the cut-off, as a viewer's history may, trains only with its earlier items.
     """

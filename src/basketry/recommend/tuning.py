@@ -11,7 +11,7 @@ from basketry.kernels.support.arrays import Floats
 from basketry.recommend import metrics, weighted
 from basketry.recommend.methods import WeightedConfig
 from basketry.recommend.ranking import Ranker
-from basketry.recommend.splits import Quiz, hide
+from basketry.recommend.splits import TestSet, hide
 from basketry.recommend.table import RuleTable
 from basketry.runtime import progress
 
@@ -65,8 +65,8 @@ def _line_search(start: WeightedConfig, name: str, validation: "_Validation") ->
 class _Validation:
     def __init__(self, baskets: Sets, item_count: int) -> None:
         self._folds = [
-            (weighted.Corpus(training, item_count), quiz, repeats)
-            for training, quiz, repeats in _folds(baskets)
+            (weighted.Corpus(training, item_count), test_set, repeats)
+            for training, test_set, repeats in _folds(baskets)
         ]
         self._scores: dict[WeightedConfig, Floats] = {}
         self._latest: tuple[WeightedConfig | None, list[RuleTable]] = None, []
@@ -81,10 +81,12 @@ class _Validation:
         """For each held-out basket."""
         if config not in self._scores:
             scores = []
-            for table, (_, quiz, repeats) in zip(self._tables(config), self._folds, strict=True):
+            for table, (_, test_set, repeats) in zip(
+                self._tables(config), self._folds, strict=True
+            ):
                 ranker = Ranker(replace(table, popularity=config.popularity))
-                rankings = ranker.rank(quiz.shown, _RANKS, ranker.every_item)["item"]
-                ndcg = metrics.per_basket(rankings, quiz.hidden)["ndcg"]
+                rankings = ranker.rank(test_set.shown, _RANKS, ranker.every_item)["item"]
+                ndcg = metrics.per_basket(rankings, test_set.hidden)["ndcg"]
                 scores.append(ndcg.reshape(repeats, -1).mean(axis=0))
             self._scores[config] = np.concatenate(scores)
         return self._scores[config]
@@ -97,10 +99,10 @@ class _Validation:
         return self._latest[1]
 
 
-def _folds(baskets: Sets) -> Iterator[tuple[Sets, Quiz, int]]:
-    """Baskets to train on, a quiz, and how many times over the quiz asks about each basket.
+def _folds(baskets: Sets) -> Iterator[tuple[Sets, TestSet, int]]:
+    """Baskets to train on, a test set, and how many times over that has each basket.
 
-    Small data gets several folds, and several quizzes on each basket, to steady the scores.
+    Small data gets several folds, and several tests on each basket, to steady the scores.
     """
     random = np.random.default_rng(0)
     order = random.permutation(np.flatnonzero(baskets.sizes > 1))
@@ -111,5 +113,5 @@ def _folds(baskets: Sets) -> Iterator[tuple[Sets, Quiz, int]]:
     repeats = min(_MOST_REPEATS, _VALIDATION_BASKETS // size)
     for start in range(0, fold_count * size, size):
         held_out = slice(start, start + size)
-        quiz = hide(baskets.take(np.tile(order[held_out], repeats)), random)
-        yield baskets.take(np.sort(np.delete(order, held_out))), quiz, repeats
+        test_set = hide(baskets.take(np.tile(order[held_out], repeats)), random)
+        yield baskets.take(np.sort(np.delete(order, held_out))), test_set, repeats

@@ -39,7 +39,7 @@ if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not 
     os.register_at_fork(after_in_child=_start_pool)
 
 
-def all_cores() -> int:
+def default_threads() -> int:
     """The default number of threads: BASKETRY_THREADS, or one for each core that may be used."""
     if given := os.environ.get("BASKETRY_THREADS", "").strip():
         with suppress(ValueError):
@@ -125,7 +125,7 @@ def parallel_map(
         if activity:
             progress.report(activity, len(outcomes) / len(tasks))
 
-    run_workers(take_tasks, min(threads or all_cores(), len(tasks)), stopped.set, tick)
+    run_workers(take_tasks, min(threads or default_threads(), len(tasks)), stopped.set, tick)
     return [outcomes[index] for index in range(len(tasks))]
 
 

@@ -55,9 +55,9 @@ def mine_itemsets(
     least_count(min_support, min_count, basket_count=1)  # refuse a bad option before any job
     smallest, limit = whole_number(min_size, "min_size"), result_limit(max_results)
     largest = size_limit(max_size, "max_size", least=smallest)
-    with counted_blocks(df, ReadOptions.among(locals())) as (blocks, census):
-        least = least_count(min_support, min_count, census.basket_count)
-        plan = partition_items(census, census.item_counts >= least, least, _cores(df))
+    with counted_blocks(df, ReadOptions.among(locals())) as (blocks, totals):
+        least = least_count(min_support, min_count, totals.basket_count)
+        plan = partition_items(totals, totals.item_counts >= least, least, _cores(df))
         search, schema = GroupMiner(plan, smallest, largest, limit), _schema(blocks, ["items"])
         return compute_results(send_prefixes(blocks, plan), search.itemsets, schema)
 
@@ -94,12 +94,12 @@ def mine_rules(
     measures = list(MEASURES) if as_list(measures) == ["all"] else as_list(measures)
     for name in measures:
         require_choice("measures", name, MEASURES)
-    with counted_blocks(df, ReadOptions.among(locals())) as (blocks, census):
-        least = least_count(min_support, min_count, census.basket_count)
-        goal = RuleOptions.check(census.vocabulary, census.basket_count, locals()).goal
-        kept = (census.item_counts >= least) & (goal.on_left | goal.on_right)
+    with counted_blocks(df, ReadOptions.among(locals())) as (blocks, totals):
+        least = least_count(min_support, min_count, totals.basket_count)
+        goal = RuleOptions.check(totals.vocabulary, totals.basket_count, locals()).goal
+        kept = (totals.item_counts >= least) & (goal.on_left | goal.on_right)
         goal = goal._replace(on_left=goal.on_left[kept], on_right=goal.on_right[kept])
-        plan = partition_items(census, kept, least, _cores(df))
+        plan = partition_items(totals, kept, least, _cores(df))
         search = GroupMiner(
             plan, 1, min(largest, int(goal.on_left.sum()) + goal.max_consequent), limit
         )

@@ -19,14 +19,14 @@ CODES_PER_GROUP = 1 << 25
 _GROUPS_PER_CORE = 2
 
 
-class Census(NamedTuple):
+class ItemTotals(NamedTuple):
     """All that the driver learns of the baskets. The arrays are by item code."""
 
     basket_count: int
     vocabulary: Vocabulary
     item_counts: Int64s
     #: The sizes of the baskets that hold the item, summed.
-    reach: Int64s
+    summed_sizes: Int64s
 
 
 @dataclass(frozen=True)
@@ -57,17 +57,17 @@ class Partitioning:
         return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
 
 
-def partition_items(census: Census, kept: Bools, min_count: int, cores: int) -> Partitioning:
+def partition_items(totals: ItemTotals, kept: Bools, min_count: int, cores: int) -> Partitioning:
     """A plan to mine the items that `kept` marks, which must all be frequent."""
-    counts = census.item_counts[kept]
+    counts = totals.item_counts[kept]
     ranked = np.argsort(-counts, kind="stable").astype(np.int32)
     lines_so_far = np.cumsum(counts[ranked])
     # An item's prefixes are the item, and that share of its baskets which commoner items make up.
-    commoner_share = (lines_so_far - counts[ranked]) / max(1, census.item_counts.sum())
-    loads = counts[ranked] + commoner_share * (census.reach[kept] - counts)[ranked]
+    commoner_share = (lines_so_far - counts[ranked]) / max(1, totals.item_counts.sum())
+    loads = counts[ranked] + commoner_share * (totals.summed_sizes[kept] - counts)[ranked]
     starts = _cut(loads, lines_so_far, _GROUPS_PER_CORE * cores)
-    vocabulary = Vocabulary(census.vocabulary.names.filter(kept))
-    return Partitioning(census.basket_count, min_count, vocabulary, counts, ranked, starts)
+    vocabulary = Vocabulary(totals.vocabulary.names.filter(kept))
+    return Partitioning(totals.basket_count, min_count, vocabulary, counts, ranked, starts)
 
 
 def _cut(loads: Floats, lines_so_far: Int64s, fewest: int) -> Int64s:

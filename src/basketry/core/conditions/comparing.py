@@ -13,7 +13,7 @@ from basketry.errors import BasketryError
 from basketry.output.display import join_items
 
 #: Readings of the two sides. The first in which a row has both decides that row.
-Pairs = list[tuple[Value, Value]]
+Readings = list[tuple[Value, Value]]
 
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 _REVERSED = {"lt": "gt", "lte": "gte", "gt": "lt", "gte": "lte"}
@@ -38,7 +38,7 @@ def compare(sign: str, left: Value, right: Value, sought: dict[Value, list[str]]
     return apply(lambda *each: pl.coalesce(each) ^ (sign == "neq"), *tests, kind="truth")
 
 
-def _readings(left: Value, right: Value, ordering: bool) -> Pairs:
+def _readings(left: Value, right: Value, ordering: bool) -> Readings:
     """No pairs means that `left` must be the quoted text."""
     kinds = {left.kind, right.kind}
     if kinds & {"number", "calculated"}:
@@ -70,14 +70,14 @@ def _or_nan(value: Value) -> Value:
     return marked
 
 
-def _numbers(left: Value, right: Value) -> Pairs:
+def _numbers(left: Value, right: Value) -> Readings:
     pairs = [(left.wholes, right.wholes)] if left.exact or right.exact else []
     if "calculated" in (left.kind, right.kind):
         left, right = (apply(without_rounding_error, each) for each in (left, right))
     return [*pairs, (left, right)]
 
 
-def _moments(cells: Value, quoted: Value, ordering: bool) -> Pairs:
+def _moments(cells: Value, quoted: Value, ordering: bool) -> Readings:
     """The readings as times or dates, if `quoted` spells one or the cells call for one."""
     text = quoted.series[0]
     if ":" in text and not quoted.times.series.has_nulls():

@@ -17,16 +17,16 @@ from basketry.core.conditions.values import (
     without_rounding_error,
 )
 
-Formula = Callable[..., pl.Expr]
+Builder = Callable[..., pl.Expr]
 
 
-class Function(NamedTuple):
+class Operation(NamedTuple):
     run: Callable[..., Value]
     least: int = 1
     most: int = 1
 
 
-def _arithmetic(formula: Formula, least: int = 1, most: int = 0, exact: bool = False) -> Function:
+def _arithmetic(formula: Builder, least: int = 1, most: int = 0, exact: bool = False) -> Operation:
     """A formula in floats. If it is `exact`, long whole numbers keep every digit."""
 
     def run(*values: Value) -> Value:
@@ -39,7 +39,7 @@ def _arithmetic(formula: Formula, least: int = 1, most: int = 0, exact: bool = F
         result = apply(lambda w, x: w.cast(pl.Float64).fill_null(x), wholes, result)
         return replace(result, kind="calculated", exact=wholes)
 
-    return Function(run, least, most or least)
+    return Operation(run, least, most or least)
 
 
 def _if_right(whole: pl.Expr, rounded: pl.Expr, *operands: pl.Expr) -> pl.Expr:
@@ -50,8 +50,8 @@ def _if_right(whole: pl.Expr, rounded: pl.Expr, *operands: pl.Expr) -> pl.Expr:
 
 
 def _textual(
-    formula: Formula, kind: Kind, texts: int = 1, least: int = 0, most: int = 0
-) -> Function:
+    formula: Builder, kind: Kind, texts: int = 1, least: int = 0, most: int = 0
+) -> Operation:
     """A formula of some `texts`, and then of whole numbers."""
 
     def run(*values: Value) -> Value:
@@ -59,7 +59,7 @@ def _textual(
         wholes = (apply(lambda x: x.clip(-1e9, 1e9).cast(pl.Int64), each) for each in counts)
         return apply(formula, *(value.texts for value in values[:texts]), *wholes, kind=kind)
 
-    return Function(run, least or texts, most or least or texts)
+    return Operation(run, least or texts, most or least or texts)
 
 
 def _round(number: pl.Expr, digits: pl.Expr | float = 0) -> pl.Expr:
@@ -73,7 +73,7 @@ def _substring(text: pl.Expr, start: pl.Expr, length: pl.Expr | int = 2**31) -> 
     return text.str.slice((start - 1).clip(0), (length + (start - 1).clip(None, 0)).clip(0))
 
 
-def _like(flags: str) -> Function:
+def _like(flags: str) -> Operation:
     def regex(pattern: pl.Expr) -> pl.Expr:
         wild = pattern.str.escape_regex().str.replace_many(["%", "_"], [".*", "."])
         return f"(?{flags})^" + wild + "$"
@@ -140,12 +140,12 @@ def _date_part(part: Value, value: Value) -> Value:
     )
 
 
-def _aggregate(formula: Formula) -> Function:
+def _aggregate(formula: Builder) -> Operation:
     def run(value: Value) -> Value:
         figure = formula(pl.lit(value.read("numbers").rows)).fill_nan(None)
         return Value(pl.select(figure).to_series(), "calculated")
 
-    return Function(run)
+    return Operation(run)
 
 
 _ANY_NUMBER = 1000
@@ -153,8 +153,8 @@ OPERATORS = {
     **{name: _arithmetic(getattr(operator, name), 2, exact=True) for name in ("add", "sub", "mul")},
     "div": _arithmetic(operator.truediv, 2),
     "neg": _arithmetic(lambda x: 0 - x, exact=True),
-    "not": Function(lambda value: apply(operator.inv, value.read("truths"), kind="truth")),
-    "is": Function(_is, 2, 2),
+    "not": Operation(lambda value: apply(operator.inv, value.read("truths"), kind="truth")),
+    "is": Operation(_is, 2, 2),
     "like": _like("s"),
     "ilike": _like("si"),
     "as double": _arithmetic(lambda x: x),
@@ -183,11 +183,11 @@ FUNCTIONS = {
     "substr": _textual(_substring, "cells", least=2, most=3),
     "starts_with": _textual(lambda text, start: text.str.starts_with(start), "truth", texts=2),
     "ends_with": _textual(lambda text, end: text.str.ends_with(end), "truth", texts=2),
-    "length": Function(_length),
-    "array_contains": Function(_contains, 2, 2),
-    "array_to_string": Function(_join, 2, 2),
-    "coalesce": Function(_coalesce, 1, _ANY_NUMBER),
-    "date_part": Function(_date_part, 2, 2),
+    "length": Operation(_length),
+    "array_contains": Operation(_contains, 2, 2),
+    "array_to_string": Operation(_join, 2, 2),
+    "coalesce": Operation(_coalesce, 1, _ANY_NUMBER),
+    "date_part": Operation(_date_part, 2, 2),
 }
 _OTHER_NAMES = {"array_length": "length", "power": "pow", "substring": "substr"}
 _OTHER_NAMES |= {"ceiling": "ceil", "ifnull": "coalesce"}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.kernels.itemsets.findings import Findings
-from basketry.kernels.itemsets.paths import list_paths
+from basketry.kernels.itemsets.paths import list_paths, measure_paths
 from basketry.kernels.support.arrays import (
     CountedSets,
     Int32s,
@@ -63,9 +63,11 @@ def suits(findings: Findings) -> bool:
 
 def list_best_first(findings: Findings, wanted: int, threads: int | None) -> CountedSets:
     """At least the first `wanted` itemsets, of findings that this `suits`."""
-    paths, width = list_paths(findings, threads), findings.item_count
+    batches, width = [batch.records for batch in findings.batches], findings.item_count
+    sizes = parallel_map(measure_paths, batches, threads)
+    paths = list_paths(batches, sizes, findings.longest_path, threads)
     order = sorted_order([(paths.counts, True)], len(paths.counts), threads)
-    counts, optional = paths.counts[order], paths.optional[order]
+    counts, optional = paths.counts[order], paths.optional[order].astype(np.int64)
     starts = np.flatnonzero(np.diff(counts, prepend=-1, append=-1))  # of each count
     twice_mean_sizes = 2 * np.diff(paths.rows.offsets)[order] - optional
     first_set = offsets_of(np.add.reduceat(1 << optional, starts[:-1]))

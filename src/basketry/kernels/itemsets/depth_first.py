@@ -13,7 +13,7 @@ from basketry.kernels.itemsets.projection import new_scratch
 from basketry.kernels.itemsets.search import Goal, Stack
 from basketry.kernels.support.arrays import Int64s
 from basketry.runtime import progress
-from basketry.runtime.threads import LimitExceededError, all_cores, run_workers
+from basketry.runtime.threads import LimitExceededError, default_threads, run_workers
 
 # Between slices of about a millisecond, a thread checks the limit and for Ctrl-C, and shares work.
 _WORK_PER_SLICE = 400_000
@@ -60,7 +60,7 @@ def count_itemsets(source: Source, min_count: int, limit: int) -> int | None:
     goal = Goal(search.ALL, min_count, 1, item_count, 0, np.zeros(item_count, np.bool_))
     items = source.frequent_items(min_count)
     try:
-        return len(find_itemsets(source, items, goal, limit, all_cores()))
+        return len(find_itemsets(source, items, goal, limit, default_threads()))
     except LimitExceededError:
         return None
 

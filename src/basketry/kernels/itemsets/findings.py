@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from basketry.kernels.itemsets.paths import RECORD_HEADER, list_paths
 from basketry.kernels.support.arrays import CountedSets, Int32s, Int64s, Rows, as_int64, offsets_of
 from basketry.kernels.support.jit import inlined, kernel
 from basketry.kernels.support.sorting import sort_rows
 from basketry.kernels.support.vectors import CODES_PER_STEP, copy_codes, insert_code
 from basketry.runtime.threads import parallel_map
 
-RECORD_HEADER = 3
 #: Sizes saturate here, far beyond any memory.
 TOO_MANY = 1 << 40
 
@@ -80,6 +80,14 @@ class Findings:
 
     def expand(self, threads: int | None) -> CountedSets:
         """Every itemset, with its codes ascending."""
+        if not self.has_options:  # each record is one itemset
+            records, sizes = (
+                [each.records for each in self.batches],
+                [each[1:] for each in self.batches],
+            )
+            rows, counts, _ = list_paths(records, sizes, self.longest_path, threads)
+            sort_rows(rows, np.arange(self.item_count, dtype=np.int32).repeat(2), threads)
+            return CountedSets(rows, counts)
         first_set = offsets_of(np.array([batch.itemsets for batch in self.batches]))
         first_code = offsets_of(np.array([batch.codes for batch in self.batches]))
         offsets, counts = np.empty(first_set[-1] + 1, np.int64), np.empty(first_set[-1], np.int64)
@@ -91,20 +99,15 @@ class Findings:
             output = _Output(
                 offsets[start + 1 : stop + 1], counts[start:stop], codes[: first_code[index + 1]]
             )
-            records, path = self.batches[index].records, np.empty(self.longest_path, np.int32)
-            if self.has_options:
-                depth = min(self.longest_path, self.sizes[1], self.sizes[0] + 41) + 2  # or too many
-                stack = np.full(depth * (depth + CODES_PER_STEP), np.iinfo(np.int32).max, np.int32)
-                work = _Work(path, np.empty_like(path), np.empty(depth, np.int64), stack)
-                _expand_options(records, self.sizes, work, first_code[index], output)
-            else:
-                _copy_paths(records, path, first_code[index], output)
+            path = np.empty(self.longest_path, np.int32)
+            depth = min(self.longest_path, self.sizes[1], self.sizes[0] + 41) + 2  # or too many
+            stack = np.full(depth * (depth + CODES_PER_STEP), np.iinfo(np.int32).max, np.int32)
+            work = _Work(path, np.empty_like(path), np.empty(depth, np.int64), stack)
+            records = self.batches[index].records
+            _expand_options(records, self.sizes, work, first_code[index], output)
 
         parallel_map(expand_batch, range(len(self.batches)), threads, "Listing itemsets")
-        rows = Rows(offsets, codes)
-        if not self.has_options:
-            sort_rows(rows, np.arange(self.item_count, dtype=np.int32), threads)
-        return CountedSets(rows, counts)
+        return CountedSets(Rows(offsets, codes), counts)
 
 
 class _Output(NamedTuple):
@@ -118,20 +121,6 @@ class _Work(NamedTuple):
     options: Int32s
     next_option: Int64s  # per size of itemset: the next option to add to it
     stack: Int32s  # per size, a stride apart: the present itemset of that size, ascending
-
-
-@kernel
-def _copy_paths(records: Int32s, path: Int32s, end: int, output: _Output) -> None:
-    at = 0
-    for itemset in range(len(output.counts)):
-        shared, added = records[at], records[at + 1]
-        for index in range(added):
-            path[shared + index] = records[at + RECORD_HEADER + index]
-        for index in range(shared + added):
-            output.codes[end + index] = path[index]
-        end += shared + added
-        output.ends[itemset], output.counts[itemset] = end, records[at + 2]
-        at += RECORD_HEADER + added
 
 
 @kernel

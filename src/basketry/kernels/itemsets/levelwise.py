@@ -77,9 +77,6 @@ class AprioriOptions(NamedTuple):
     max_work: int | None = None
 
 
-Run = AprioriOptions
-
-
 def find_levels(
     source: Source, items: Int64s, options: AprioriOptions
 ) -> Iterator[tuple[Level, Level | None]]:

@@ -1,13 +1,17 @@
 """Give each record of a search its whole path. A record holds only what differs from the last."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from basketry.kernels.itemsets.findings import RECORD_HEADER, Findings
 from basketry.kernels.support.arrays import Int32s, Int64s, Rows, as_int64, offsets_of
 from basketry.kernels.support.jit import kernel
 from basketry.runtime.threads import parallel_map
+
+#: The numbers before a record's items; findings.py has the format.
+RECORD_HEADER = 3
 
 
 class Paths(NamedTuple):
@@ -15,20 +19,21 @@ class Paths(NamedTuple):
     rows: Rows
     counts: Int64s
     #: The number of optional items.
-    optional: Int64s
+    optional: NDArray[np.uint8]
 
 
-def list_paths(findings: Findings, threads: int | None) -> Paths:
-    records = [batch.records for batch in findings.batches]
-    sizes = np.array(parallel_map(_measure, records, threads), np.int64).reshape(-1, 2)
-    first_path, first_code = offsets_of(sizes[:, 0]), offsets_of(sizes[:, 1])
+def list_paths(
+    records: Sequence[Int32s], sizes: Sequence[tuple[int, int]], longest: int, threads: int | None
+) -> Paths:
+    """The paths of some batches of `records`, given the `sizes` that `measure_paths` would give."""
+    first_path, first_code = map(offsets_of, np.array(sizes, np.int64).reshape(-1, 2).T)
     rows = Rows(np.zeros(first_path[-1] + 1, np.int64), np.empty(first_code[-1], np.int32))
-    counts, optional = np.empty((2, first_path[-1]), np.int64)
+    counts, optional = np.empty(first_path[-1], np.int64), np.empty(first_path[-1], np.uint8)
 
     def copy_batch(index: int) -> None:
         some = slice(*first_path[index : index + 2])
         part = Paths(Rows(rows.offsets[1:][some], rows.codes), counts[some], optional[some])
-        path = np.empty(findings.longest_path, np.int32)
+        path = np.empty(longest, np.int32)
         _copy_paths(records[index], path, first_code[index], part)
 
     parallel_map(copy_batch, range(len(records)), threads)
@@ -36,7 +41,7 @@ def list_paths(findings: Findings, threads: int | None) -> Paths:
 
 
 @kernel
-def _measure(records: Int32s) -> tuple[int, int]:
+def measure_paths(records: Int32s) -> tuple[int, int]:
     """The number of records, and of the items on their paths."""
     at = paths = codes = 0
     while at < len(records):

@@ -13,7 +13,8 @@ frequent witness proves that the child is not maximal.
 from typing import Any, NamedTuple
 
 from basketry.kernels.itemsets.database import Database
-from basketry.kernels.itemsets.findings import RECORD_HEADER, record_finding
+from basketry.kernels.itemsets.findings import record_finding
+from basketry.kernels.itemsets.paths import RECORD_HEADER
 from basketry.kernels.itemsets.projection import (
     HEADER,
     Scratch,

@@ -20,7 +20,9 @@ from basketry.kernels.support.intrinsics import trailing_zeros
 from basketry.kernels.support.jit import kernel, subroutine
 
 #: One place in a ranking. The item is -1 where there was nothing left to recommend.
-PLACE = np.dtype([("item", np.int32), ("score", np.float64), ("popular", np.bool_)], align=True)
+RANKED_ITEM = np.dtype(
+    [("item", np.int32), ("score", np.float64), ("popular", np.bool_)], align=True
+)
 _BLOCK = 64  # items, one for each bit of a word
 
 

@@ -48,19 +48,6 @@ class RulesToTest(NamedTuple):
     layout_of: Int64s
 
 
-Questions = RulesToTest
-
-
-@kernel
-def transpose(rows: Rows, order: Int64s, first: int, cursors: Int64s, target: Int32s) -> None:
-    """Number the rows in `order` from `first`, and write each number at its codes' cursors."""
-    for place in range(len(order)):
-        for entry in range(rows.offsets[order[place]], rows.offsets[order[place] + 1]):
-            code = rows.codes[entry]
-            target[cursors[code]] = first + place
-            cursors[code] += 1
-
-
 @kernel
 def fill_bitsets(index: Index) -> None:
     for item in range(len(index.bitset_of)):

@@ -91,7 +91,7 @@ def _sort_runs(
     rows, words = np.empty_like(places), np.empty_like(places)
     while done < key.length and (tied := _list_tied(order, starts_run, places, rows, words)):
         places, rows, words = places[:tied], rows[:tied], words[:tied]
-        place_bits = (tied - 1).bit_length()
+        place_bits = int(tied - 1).bit_length()
         width = min(_WORD_BITS - int(words[-1]).bit_length() - place_bits, key.length - done)
         _join_fields(words, key.part(rows, done, width), width, place_bits)
         words.sort()
