@@ -40,7 +40,7 @@ def test_rows_sort_as_in_python(rows, columns, descending):
         )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ordering, "_ROWS_PER_TASK", 4)
-        keys = [(arrays[column], descending[column]) for column in columns]
+        keys = [lambda c=column: (arrays[c], descending[c]) for column in columns]
         assert ordering.sorted_order(keys, len(rows), 3).tolist() == expected
 
 

@@ -8,6 +8,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Self, overload
 
 import numpy as np
@@ -24,8 +25,8 @@ from basketry.core.sets import Sets, checked_positions
 from basketry.core.thresholds import whole_number
 from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError, missing_extra, require_choice
-from basketry.kernels.support.arrays import Bools, Int64s
-from basketry.kernels.support.ordering import SortKey, as_sortable, sorted_order
+from basketry.kernels.support.arrays import Bools, Int64s, Rows
+from basketry.kernels.support.ordering import as_sortable, sorted_order
 from basketry.output import display, writers
 from basketry.runtime.forking import require_working_polars
 from basketry.runtime.threads import spans
@@ -114,9 +115,11 @@ class Result(ABC):
         falling = [name not in self.sets and spec_of(name).highest_is_best for name in names]
         if descending is not None:
             falling[: len(chosen) or 1] = [descending] * (len(chosen) or 1)
-        return sorted_order(map(self._sort_key, names, falling), len(self))
+        return sorted_order(
+            [partial(self._sort_key, *each) for each in zip(names, falling, strict=True)], len(self)
+        )
 
-    def _sort_key(self, name: str, descending: bool) -> SortKey:
+    def _sort_key(self, name: str, descending: bool) -> tuple[NDArray[Any] | Rows, bool]:
         if name in self.sets:
             return self.sets[name].rows, descending
         if name not in self.extras:

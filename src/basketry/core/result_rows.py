@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from operator import call
+from typing import Any
 
-import numpy as np
 import polars as pl
 
 from basketry.core.sets import Sets
 from basketry.kernels.itemsets.best_first import list_best_first
 from basketry.kernels.itemsets.findings import Findings
 from basketry.kernels.support.arrays import CountedSets, Int64s
+from basketry.runtime.threads import parallel_map
+
+_ROWS_PER_THREAD = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +36,15 @@ class ResultRows:
         return len(self.counts["count"])
 
     def take(self, indices: Int64s, best_first: bool = False) -> "ResultRows":
-        return ResultRows(
-            {name: sets.take(indices) for name, sets in self.sets.items()},
-            {name: np.take(counts, indices) for name, counts in self.counts.items()},
-            {name: extra.gather(indices) for name, extra in self.extras.items()},
-            best_first,
+        columns: dict[str, Any] = {**self.sets, **self.counts}
+        takes = [partial(column.take, indices) for column in columns.values()]
+        is_large = len(indices) > _ROWS_PER_THREAD
+        taken = dict(
+            zip(columns, parallel_map(call, takes) if is_large else map(call, takes), strict=True)
         )
+        sets, counts = ({name: taken[name] for name in each} for each in (self.sets, self.counts))
+        extras = {name: extra.gather(indices) for name, extra in self.extras.items()}
+        return ResultRows(sets, counts, extras, best_first)
 
 
 @dataclass(frozen=True, eq=False)

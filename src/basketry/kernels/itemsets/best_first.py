@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.kernels.itemsets.findings import Findings
-from basketry.kernels.itemsets.paths import list_paths, measure_paths
+from basketry.kernels.itemsets.paths import Paths, list_paths, measure_paths
 from basketry.kernels.support.arrays import (
     CountedSets,
     Int32s,
@@ -21,10 +21,9 @@ from basketry.kernels.support.arrays import (
     as_int64,
     offsets_of,
 )
-from basketry.kernels.support.gathering import take_rows
-from basketry.kernels.support.intrinsics import popcount, trailing_zeros
+from basketry.kernels.support.intrinsics import popcount, prefetch, trailing_zeros
 from basketry.kernels.support.jit import inlined, kernel
-from basketry.kernels.support.ordering import sorted_order
+from basketry.kernels.support.lines import order_by_owner
 from basketry.kernels.support.sorting import Sorter, new_sorter, sort_codes
 from basketry.runtime.threads import balanced_spans, parallel_map
 
@@ -66,12 +65,7 @@ def list_best_first(findings: Findings, wanted: int, threads: int | None) -> Cou
     batches, width = [batch.records for batch in findings.batches], findings.item_count
     sizes = parallel_map(measure_paths, batches, threads)
     paths = list_paths(batches, sizes, findings.longest_path, threads)
-    order = sorted_order([(paths.counts, True)], len(paths.counts), threads)
-    counts, optional = paths.counts[order], paths.optional[order].astype(np.int64)
-    starts = np.flatnonzero(np.diff(counts, prepend=-1, append=-1))  # of each count
-    twice_mean_sizes = 2 * np.diff(paths.rows.offsets)[order] - optional
-    first_set = offsets_of(np.add.reduceat(1 << optional, starts[:-1]))
-    first_code = offsets_of(np.add.reduceat(twice_mean_sizes << optional >> 1, starts[:-1]))
+    order, starts, first_set, first_code = _by_falling_count(paths)
     needed = np.searchsorted(first_set, wanted)
     offsets, codes = (
         np.empty(first_set[needed] + 1, np.int64),
@@ -81,7 +75,7 @@ def list_best_first(findings: Findings, wanted: int, threads: int | None) -> Cou
 
     def list_span(span: tuple[int, int]) -> None:
         start, stop = span
-        records, sets = slice(starts[start], starts[stop]), slice(first_set[start], first_set[stop])
+        sets = slice(first_set[start], first_set[stop])
         itemsets, code_count = sets.stop - sets.start, first_code[stop] - first_code[start]
         splitter = _Splitter(
             suffixes=np.empty((code_count + itemsets, 2), np.int64),
@@ -94,8 +88,9 @@ def list_best_first(findings: Findings, wanted: int, threads: int | None) -> Cou
         )
         groups = np.empty(_GROUP_HEADER * itemsets + code_count, np.int32)
         keys = _Keys(np.empty(itemsets, np.int64), groups, np.empty(itemsets, np.int64))
-        rows = take_rows(paths.rows, order[records], threads=1)
-        restarts = keys.restarts[: _make_keys(rows, counts[records], splitter, keys)].tolist()
+        restarts = keys.restarts[
+            : _make_keys(paths, order, starts[start : stop + 1], splitter, keys)
+        ].tolist()
         for first, last in pairwise([0, *restarts, itemsets]):
             keys.keys[first:last].sort()
         output = CountedSets(Rows(offsets[1:][sets], codes), listed_counts[sets])
@@ -106,40 +101,74 @@ def list_best_first(findings: Findings, wanted: int, threads: int | None) -> Cou
     return CountedSets(Rows(offsets, codes), listed_counts)
 
 
+def _by_falling_count(paths: Paths) -> tuple[Int32s, Int64s, Int64s, Int64s]:
+    """The paths in order; and per count, where its paths, its itemsets and their codes start."""
+    sizes = np.zeros((paths.counts.max() + 1, 3), np.int64)
+    _add_up_by_count(paths, sizes)
+    counts = np.flatnonzero(sizes[:, 0])[::-1]
+    starts, first_set, first_code = map(offsets_of, sizes[counts].T)
+    order, next_place = np.empty(len(paths.counts), np.int32), np.empty(len(sizes), np.int64)
+    next_place[counts] = starts[:-1]
+    order_by_owner(paths.counts.astype(np.int32), next_place, order)
+    return order, starts, first_set, first_code
+
+
 @kernel
-def _make_keys(paths: Rows, counts: Int64s, splitter: _Splitter, output: _Keys) -> int:
+def _add_up_by_count(paths: Paths, sizes: Int64s) -> None:
+    for path in range(len(paths.counts)):
+        optional, count = as_int64(paths.optional[path]), np.uint64(paths.counts[path])
+        length = paths.rows.offsets[path + 1] - paths.rows.offsets[path]
+        sizes[count, 0] += 1
+        sizes[count, 1] += 1 << optional
+        sizes[count, 2] += (2 * length - optional) << optional >> 1  # half have each optional item
+
+
+@kernel
+def _make_keys(
+    paths: Paths, order: Int32s, starts: Int64s, splitter: _Splitter, output: _Keys
+) -> int:
     """Write the keys and describe the groups. Gives the number of restarts."""
     suffixes, waiting, prefix, items, ranks, _, _ = splitter
-    codes = paths.codes.view(np.uint32)
-    path = made = described = restarts = base = pending = as_int64(0)
-    while pending or path < len(counts):
+    offsets, codes, counts = paths.rows.offsets, paths.rows.codes.view(np.uint32), paths.counts
+    run = made = described = restarts = base = pending = as_int64(0)
+    while pending or run + 1 < len(starts):
         if pending:
             pending -= 1
             first, last, size = waiting[pending, 0], waiting[pending, 1], waiting[pending, 2]
             prefix[size - 1] = waiting[pending, 3]
         else:  # the paths of the next count
-            first = last = size = as_int64(0)
-            while path < len(counts) and counts[path] == counts[path - last]:
-                suffixes[last, 0], suffixes[last, 1] = paths.offsets[path], paths.offsets[path + 1]
-                path, last = path + 1, last + 1
+            members, run = order[starts[run] : starts[run + 1]].view(np.uint32), run + 1
+            first, last, size = as_int64(0), len(members), as_int64(0)
+            for index in range(last):
+                suffixes[index, 0] = offsets[members[index]]
+                suffixes[index, 1] = offsets[members[index] + np.uint32(1)]
+            for index in range(last):
+                prefetch(codes, suffixes[index, 0])
         group = suffixes[first:last]
-        width = _rank_items(codes, group, splitter)
-        bits = width if width <= _MOST_MASK_BITS else as_int64(0)
+        width = _rank_items(codes, group, False, splitter)
+        fits = width <= _MOST_MASK_BITS
+        bits = width if fits else as_int64(0)
         room = 1 << (bits + _TAIL_BITS)
         if base >= (1 << 62) - room:
             output.restarts[restarts], restarts, base = made, restarts + 1, as_int64(0)
         base = (base + room - 1) & -room
-        if width <= _MOST_MASK_BITS:
+        if fits:
             added = _write_keys(codes, group, ranks, bits, base, output.keys[made:])
         else:
             if size == 0:
                 _sort_suffixes(codes, group, splitter.sorter)
+            width = _rank_items(codes, group, True, splitter)
             added, pending = _split(codes, first, last, size, width, pending, splitter)
             if added:
                 output.keys[made] = base + _key(as_int64(0), bits)
         if added:
             header = output.groups[described:]
-            header[0], header[1], header[2], header[3] = counts[path - 1], added, size, bits
+            header[0], header[1], header[2], header[3] = (
+                counts[order[starts[run - 1]]],
+                added,
+                size,
+                bits,
+            )
             for index in range(size + bits):
                 item = prefix[index] if index < size else items[size + bits - 1 - index]
                 header[_GROUP_HEADER + index] = item
@@ -151,15 +180,23 @@ def _make_keys(paths: Rows, counts: Int64s, splitter: _Splitter, output: _Keys) 
 
 
 @inlined
-def _rank_items(codes: UInt32s, group: Int64s, splitter: _Splitter) -> int:
-    """Fill in the `items` and `ranks` of a group, and say how many there are."""
-    ranks, width = splitter.ranks, as_int64(0)
+def _rank_items(codes: UInt32s, group: Int64s, only_next: bool, splitter: _Splitter) -> int:
+    """Fill in the `items` and `ranks` of a group, and say how many there are.
+
+    Those are the items that may come next; or all, unless they are too many for a mask.
+    """
+    ranks, unsorted, width = splitter.ranks, splitter.sorter.unsorted, as_int64(0)
     for suffix in range(len(group)):
         for code in codes[group[suffix, 0] : group[suffix, 1]]:
-            item = code >> np.uint32(1)
-            splitter.sorter.unsorted[np.uint64(width)] = item
+            item = unsorted[np.uint64(width)] = code >> np.uint32(1)
             width += ranks[item] == 0
             ranks[item] = 1
+            if only_next and not code & 1:
+                break
+        if width > _MOST_MASK_BITS and not only_next:
+            for item in unsorted[:width]:
+                ranks[item] = 0
+            return width
     sort_codes(splitter.sorter, splitter.items[:width])
     for index in range(width):
         ranks[splitter.items[index]] = width - index

@@ -5,10 +5,10 @@ each round packs a row's run of ties, as much of its key as fits, and its place 
 The next round takes only the rows that are still tied.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,23 +22,25 @@ _ROWS_PER_TASK = 1 << 15
 _ROWS_AHEAD = 16
 _WORD_BITS = 63
 
-#: Values for each row, and whether the greatest come first. NaN comes last either way.
-SortKey = tuple[NDArray[Any] | Rows, bool]
+#: Gives values for each row, and whether the greatest come first. NaN comes last either way.
+SortKey = Callable[[], tuple[NDArray[Any] | Rows, bool]]
 
 
-def sorted_order(keys: Iterable[SortKey], row_count: int, threads: int | None = None) -> Int64s:
-    """The rows in order of `keys`, which are asked for only while some rows are still tied."""
+def sorted_order(keys: Sequence[SortKey], row_count: int, threads: int | None = None) -> Int64s:
+    """The rows in order of `keys`. Rows that tie on all of them keep their order."""
     order, starts_run = np.arange(row_count), np.zeros(row_count + 1, np.bool_)
     starts_run[[0, -1]] = True
-    for values, descending in keys:
-        key = (_SetKey if isinstance(values, Rows) else _NumberKey)(values, descending)
-        cuts = [0]
-        while cuts[-1] < row_count:  # a task takes whole runs
-            earliest = min(cuts[-1] + _ROWS_PER_TASK, row_count)
-            cuts.append(earliest + int(starts_run[earliest:].argmax()))
-        parallel_map(partial(_sort_runs, order, starts_run, key), [*pairwise(cuts)], threads)
-        if starts_run.all():
-            break
+    fields = (
+        parallel_map(_field, keys, threads) if row_count > _ROWS_PER_TASK else [*map(_field, keys)]
+    )
+    # One round on all the rows leaves runs that threads can take.
+    done = min(fields[0].length, _WORD_BITS - row_count.bit_length())
+    _sort_runs(order, starts_run, fields, (0, done), (0, row_count))
+    cuts, bits = [0], (done, sum(field.length for field in fields))
+    while cuts[-1] < row_count:
+        earliest = min(cuts[-1] + _ROWS_PER_TASK, row_count)
+        cuts.append(earliest + int(starts_run[earliest:].argmax()))
+    parallel_map(partial(_sort_runs, order, starts_run, fields, bits), [*pairwise(cuts)], threads)
     return order
 
 
@@ -56,47 +58,47 @@ def as_sortable(numbers: NDArray[Any], descending: bool) -> NDArray[np.uint64]:
     return bits.view(np.uint64)
 
 
-class _NumberKey:
-    def __init__(self, numbers: Any, descending: bool) -> None:
-        self._numbers = as_sortable(numbers, descending)
-        self.length = int(self._numbers.max(initial=0)).bit_length()
+class _Field(NamedTuple):
+    """A key as bits. A row's whole key is its fields, end to end."""
 
-    def part(self, rows: Int64s, start: int, width: int) -> Int64s:
-        """`width` bits of each row's key, from bit `start` on."""
-        bits = self._numbers.take(rows)
-        bits >>= self.length - start - width
-        bits &= (1 << width) - 1
-        return bits.view(np.int64)
+    length: int
+    #: Takes rows, a start, a width and words. Shifts that many of each row's bits into its word.
+    append: Callable[[Int64s, int, int, Int64s], None]
 
 
-class _SetKey:
-    """A set's key is its codes, each plus one, and then zeros: it comes before its extensions."""
-
-    def __init__(self, sets: Any, descending: bool) -> None:
-        self._sets, self._descending = sets, descending
-        self._code_bits = (int(sets.codes.max(initial=0)) + 1).bit_length()
-        self.length = self._code_bits * int(np.diff(sets.offsets).max(initial=0))
-
-    def part(self, rows: Int64s, start: int, width: int) -> Int64s:
-        bits = np.empty_like(rows)
-        _pack_codes(self._sets, self._code_bits, rows, start, width, bits)
-        return bits ^ ((1 << width) - 1) if self._descending else bits
+def _field(key: SortKey) -> _Field:
+    values, descending = key()
+    if isinstance(values, Rows):
+        code_bits = (int(values.codes.max(initial=0)) + 1).bit_length()
+        length = code_bits * int(np.diff(values.offsets).max(initial=0))
+        return _Field(length, partial(_append_codes, values, code_bits, descending))
+    numbers = as_sortable(values, descending)
+    length = int(numbers.max(initial=0)).bit_length()
+    return _Field(length, partial(_append_numbers, numbers.view(np.int64), length))
 
 
 def _sort_runs(
-    order: Int64s, starts_run: Bools, key: _NumberKey | _SetKey, span: tuple[int, int]
+    order: Int64s,
+    starts_run: Bools,
+    fields: list[_Field],
+    bits: tuple[int, int],
+    span: tuple[int, int],
 ) -> None:
-    """Sort each run of tied rows in a span of `order`, and split it where `key` differs."""
-    places, done = np.arange(*span), 0
+    """Sort each run of ties in a span of `order` by some bits, and split it where they differ."""
+    places, (done, end) = np.arange(*span), bits
     rows, words = np.empty_like(places), np.empty_like(places)
-    while done < key.length and (tied := _list_tied(order, starts_run, places, rows, words)):
+    while done < end and (tied := int(_list_tied(order, starts_run, places, rows, words))):
         places, rows, words = places[:tied], rows[:tied], words[:tied]
-        place_bits = int(tied - 1).bit_length()
-        width = min(_WORD_BITS - int(words[-1]).bit_length() - place_bits, key.length - done)
-        _join_fields(words, key.part(rows, done, width), width, place_bits)
-        words.sort()
+        place_bits = (tied - 1).bit_length()
+        stop, first = min(done + _WORD_BITS - int(words[-1]).bit_length() - place_bits, end), 0
+        for length, append in fields:
+            if (width := min(stop, first + length) - max(done, first)) > 0:
+                append(rows, max(done - first, 0), width, words)
+            first += length
+        if not _append_places(words, place_bits):
+            words.sort()
         _rearrange(words, place_bits, places, rows, order, starts_run)
-        done += width
+        done = stop
 
 
 @kernel
@@ -113,9 +115,14 @@ def _list_tied(order: Int64s, starts_run: Bools, places: Int64s, rows: Int64s, r
 
 
 @kernel
-def _join_fields(words: Int64s, parts: Int64s, width: int, place_bits: int) -> None:
+def _append_places(words: Int64s, place_bits: int) -> bool:
+    """Gives whether the words are in order already."""
+    falls = 0
+    for index in range(1, len(words)):
+        falls += words[index] < words[index - 1]
     for index in range(len(words)):
-        words[index] = (words[index] << width | parts[index]) << place_bits | index
+        words[index] = words[index] << place_bits | index
+    return falls == 0
 
 
 @kernel
@@ -130,9 +137,25 @@ def _rearrange(
 
 
 @kernel
-def _pack_codes(
-    sets: Rows, code_bits: int, rows: Int64s, start: int, width: int, parts: Int64s
+def _append_numbers(
+    numbers: Int64s, length: int, rows: Int64s, start: int, width: int, words: Int64s
 ) -> None:
+    for index in range(len(rows)):
+        part = numbers[np.uint64(rows[index])] >> (length - start - width) & ((1 << width) - 1)
+        words[index] = words[index] << width | part
+
+
+@kernel
+def _append_codes(
+    sets: Rows,
+    code_bits: int,
+    descending: bool,
+    rows: Int64s,
+    start: int,
+    width: int,
+    words: Int64s,
+) -> None:
+    """A set's bits are its codes, each plus one, and then zeros: it comes before its extensions."""
     offsets, codes = sets
     first, last = start // code_bits, (start + width - 1) // code_bits
     spare_bits = (last + 1) * code_bits - start - width  # of the last code
@@ -140,9 +163,9 @@ def _pack_codes(
         prefetch(offsets, rows[min(index + 2 * _ROWS_AHEAD, len(rows) - 1)])
         prefetch(codes, offsets[rows[min(index + _ROWS_AHEAD, len(rows) - 1)]] + first)
         begin, end = offsets[rows[index]], offsets[rows[index] + 1]
-        part = as_int64(0)
-        for entry in range(begin + first, begin + last + 1):  # as long for each row: no branch
-            code = (as_int64(codes[np.uint64(max(min(entry, end - 1), 0))]) + 1) * (entry < end)
-            dropped = spare_bits if entry == begin + last else 0
-            part = part << (code_bits - dropped) | code >> dropped
-        parts[index] = part & ((1 << width) - 1)
+        part, shift = as_int64(0), (last - first) * code_bits - spare_bits
+        for entry in range(begin + first, min(begin + last + 1, end)):
+            code = as_int64(codes[np.uint64(entry)]) + 1
+            part |= code << shift if shift >= 0 else code >> -shift
+            shift -= code_bits
+        words[index] = words[index] << width | (~part if descending else part) & ((1 << width) - 1)
