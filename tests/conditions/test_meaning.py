@@ -51,6 +51,10 @@ TABLE = pl.DataFrame(
         ("~(lift > 1) | !gift", [0, 1]),
         ("qty in [9, 100] and code not in['C7']", [0]),
         ("(lift > 1) = (qty > 10)", [0, 2]),
+        ("qty IN  [9, 100]", [0, 2]),
+        ("(qty > 9) IS TRUE", [1, 2]),
+        ("(qty > 9) IS NOT TRUE AND lift > 0", [0]),
+        ("CAST(qty * 0 + 19.99 * 100 AS INT) = 1999 AND CAST(-2.7 AS INT) = -2", [0, 1, 2]),
         # Quotes.
         ("qty > '10'", [2]),
         ("'9.5' < qty", [1, 2]),

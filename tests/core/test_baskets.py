@@ -50,8 +50,8 @@ def invoices(baskets):
 )
 def test_the_basket_table_has_the_columns_that_are_constant_in_a_basket(make):
     table = bk.read(make()).to_polars()
-    assert table.columns == ["Invoice", "Customer", "Date", "Store", "items"]
-    assert table.row(0) == ("1", "ann", datetime(2024, 1, 2, 10), "07", ["jam", "tea"])
+    assert table.columns == ["Invoice", "Customer", "Date", "Store", "amount", "items"]
+    assert table.row(0) == ("1", "ann", datetime(2024, 1, 2, 10), "07", 6.5, ["jam", "tea"])
     assert table["Customer"].to_list() == ["ann", "bob", "bob", None, "cy"]
 
 
@@ -60,7 +60,7 @@ def test_the_other_tables(baskets):
     assert baskets.returns.line_table().rows() == [
         ("C2", "bob", "tea", -1, -1.5, datetime(2024, 1, 4, 9))
     ]
-    assert baskets.item_table().rows() == [("gin", 1), ("jam", 2), ("tea", 3)]
+    assert baskets.item_table().rows() == [("tea", 3), ("jam", 2), ("gin", 1)]
     first, last = datetime(2024, 1, 3, 9), datetime(2024, 2, 1, 9)
     assert baskets.customer_table().row(1) == ("bob", 2, first, last, 21.5)
 
@@ -70,9 +70,9 @@ def test_items_keep_the_other_columns_of_their_labels():
     baskets = bk.read([[1, 2], [3, 1]], labels=io.StringIO(labels))
     assert baskets.item_table().columns == ["item", "item_id", "count", "aisle", "source_count"]
     assert baskets.item_table().rows() == [
+        ("Tea", 1, 2, "drinks", "8"),
         ("3", 3, 1, None, None),
         ("Jam", 2, 1, "spreads", "9"),
-        ("Tea", 1, 2, "drinks", "8"),
     ]
     assert baskets.filter(lacking=3).item_table()["aisle"].to_list() == ["spreads", "drinks"]
 
@@ -91,6 +91,8 @@ def test_items_keep_the_other_columns_of_their_labels():
         ([], {"containing": "tea", "lacking": "jam", "per": "customer"}, "23"),
         ([], {"containing": ["tea", "gin"], "per": "customer"}, "23"),
         (["Date >= '2024-02-01'"], {"per": "customer"}, "235"),
+        (["amount > 7"], {}, "35"),
+        ([pl.int_range(pl.len()) < 2], {}, "12"),
         (["Store = 99"], {}, ""),
     ],
 )
@@ -162,6 +164,11 @@ def test_a_column_is_constant_among_the_lines_that_where_keeps():
         (["Shop = 7"], {}, "no column 'Shop'.*Store"),
         ([], {"lacking": "tae"}, "`lacking=`.*Did you mean 'tea'"),
         ([], {"per": "store"}, "basket, customer"),
+        (["amount > '5%'"], {}, "could be 0.05 or 5"),
+        (["7 IN items"], {}, "`containing=`"),
+        (['"Store" (1)'], {}, "out of place"),
+        ([pd.Series([True] * 5, [1, 0, 2, 3, 4])], {}, "sort_index"),
+        ([], {"containing": {"tea": False}}, "not a dict"),
         ([[True]], {}, "true or false for each row"),
     ],
 )
@@ -230,15 +237,16 @@ def test_the_source_is_let_go_once_every_column_is_read(baskets):
 def test_one_hot_rows_keep_their_other_columns():
     frame = pd.DataFrame({"region": ["North", "South"], "tea": [1, 0], "jam": [1, 0]})
     assert bk.read(frame, layout="onehot").to_polars().rows() == [
-        ("North", ["jam", "tea"]),
-        ("South", []),
+        (0, "North", ["jam", "tea"]),
+        (1, "South", []),
     ]
 
 
 @pytest.mark.parametrize("extension", [".csv", ".jsonl", ".parquet"])
 def test_written_baskets_read_back(baskets, tmp_path, extension):
     baskets.write(tmp_path / f"baskets{extension}")
-    assert bk.read(tmp_path / f"baskets{extension}").to_polars().equals(baskets.to_polars())
+    again = bk.read(tmp_path / f"baskets{extension}").to_polars()
+    assert again.drop("amount").equals(baskets.to_polars().drop("amount"))
 
 
 def test_the_command(command, tmp_path):
@@ -250,3 +258,79 @@ def test_the_command(command, tmp_path):
     who = command(*asked, "--per", "customer", "--rows", "customers", "--format", "csv").out
     assert pl.read_csv(io.StringIO(who))["Customer"].to_list() == ["bob"]
     assert "`" not in command(*asked, "--filter", "Colour = 'red'").err
+
+
+def test_itemsets_hold_no_other_column():
+    frame = pd.DataFrame({"order": [1], "item": ["tea"], "email": ["private"]})
+    assert b"private" not in pickle.dumps(bk.mine_itemsets(frame, min_count=1))
+
+
+def test_an_odd_column_does_not_keep_the_others_back(caplog):
+    frame = pd.DataFrame({"order": [1], "item": ["tea"], "wave": [1j], "store": ["north"]})
+    with pytest.raises(bk.BasketryError, match="Cannot read column 'wave'"):
+        bk.read(frame).filter("wave > 1")
+    assert bk.read(frame).to_polars().columns == ["order", "store", "items"]
+    assert "'wave'" in caplog.text
+
+
+def test_headings_and_totals_among_the_lines():
+    text = (
+        "order,item,store,clerk,size\n1,,,al,\n1,tea,x,,S\n1,jam,x,,M\n1,,TOTAL,,\n2,tea,y,bo,S\n"
+    )
+    baskets = bk.read(io.StringIO(text))
+    assert baskets.to_polars().drop("items").rows() == [("1", "x", "al"), ("2", "y", "bo")]
+    assert len(baskets.filter("size > 1")) == 1
+
+
+def test_an_item_that_a_filter_left_out_can_still_be_asked_for(baskets):
+    without = baskets.filter(lacking="gin")
+    assert invoices(without.filter(lacking="gin")) == "1245"
+    assert invoices(without.filter(containing=["tea", "gin"], per="customer")) == ""
+
+
+def test_lines_with_no_key_have_the_number_of_their_basket():
+    kept = bk.read([["a"], ["b"], ["c", "b"]]).filter(containing="c")
+    assert kept.line_table().rows() == [(2, "c"), (2, "b")]
+
+
+def test_a_customer_with_no_price_has_no_amount():
+    text = "order,customer,item,price\n1,al,tea,2\n2,bo,tea,\n"
+    assert bk.read(io.StringIO(text)).customer_table()["amount"].to_list() == [2, None]
+
+
+def test_a_column_may_be_named_like_a_pattern():
+    frame = pl.DataFrame({"^a$": [1, 2], "^b$": ["x", "y"], "^c$": [3, 4], "item": ["tea", "jam"]})
+    baskets = bk.read(frame, basket="^a$", customer="^b$").filter('"^c$" = 4')
+    assert baskets.to_polars().rows() == [(2, "y", 4, ["jam"])]
+    assert baskets.line_table().rows() == [(2, "y", "jam")]
+
+
+def test_items_with_commas_read_back_from_a_workbook(tmp_path):
+    baskets = bk.read([["a, b", '7" PLATE', '"x"'], ["tea", "jam"], ["tea", "card,"]])
+    baskets.write(tmp_path / "baskets.xlsx")
+    assert [*map(set, bk.read(tmp_path / "baskets.xlsx"))] == [*map(set, baskets)]
+
+
+def test_the_sources_own_column_comes_before_a_role():
+    text = "Date,Time,order,item,ship,pay\n2024-01-01,9:00,1,a,NA,DE\n2024-01-02,11:00,2,a,NA,NA\n"
+    baskets = bk.read(io.StringIO(text))
+    for condition in ("time < '9:30'", "Date LIKE '%-01'", "ship != pay", "basket = 1"):
+        assert baskets.filter(condition).to_polars()["order"].to_list() == ["1"]
+
+
+def test_a_lazy_frame_that_gives_other_rows_is_refused(tmp_path):
+    TEXT.write_csv(path := tmp_path / "sales.csv")
+    baskets = bk.read(pl.scan_csv(path, infer_schema=False))
+    TEXT.head(2).write_csv(path)
+    with pytest.raises(bk.BasketryError, match="other rows"):
+        baskets.filter("Store = 7")
+
+
+def test_order_numbers_that_restart_for_each_customer_are_a_question():
+    frame = pl.DataFrame({"customer": [1, 2, 3], "order_number": 1, "item": "tea"})
+    with pytest.raises(bk.BasketryError, match=r"basket=\['customer', 'order_number'\]"):
+        bk.read(frame)
+    assert [len(bk.read(frame, basket=key)) for key in (frame.columns[:2], "order_number")] == [
+        3,
+        1,
+    ]

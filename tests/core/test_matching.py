@@ -61,7 +61,7 @@ def test_named_and_raw_baskets_do_not_differ(shop):
 
 def test_ids_with_a_gap_stay_whole():
     baskets = bk.read(LONG, labels={1: "Tea", 2: "Tea"})
-    assert baskets.item_table().select("item", "item_id").rows() == [
+    assert baskets.item_table().select("item", "item_id").sort("item").rows() == [
         ("3", 3),
         ("Tea [1]", 1),
         ("Tea [2]", 2),
@@ -74,10 +74,11 @@ def test_the_id_comes_first_and_the_name_second():
     assert pairs(old, new) == {("Tea", "Green tea"), ("Jam", "Jam")}
 
 
-def test_ids_that_contradict_the_names_are_pointed_out(caplog):
-    one, other = (bk.read([[1, 2]], labels=dict(enumerate(x, 1))) for x in ("ab", "ba"))
-    assert pairs(one, other) == {("a", "b"), ("b", "a")}
-    assert "different ids to 2 names" in caplog.text
+@pytest.mark.parametrize("names", ["ba", "xy"])
+def test_ids_that_contradict_the_names_are_pointed_out(caplog, names):
+    one, other = (bk.read([[1, 2]], labels=dict(enumerate(x, 1))) for x in ("ab", names))
+    assert pairs(one, other) == set(zip("ab", names, strict=True))
+    assert "different names to 2 ids" in caplog.text
 
 
 def test_two_films_with_one_title_stay_two(tmp_path):
@@ -123,3 +124,26 @@ def test_near_matches():
     assert vocabulary.near_matches("the matrix")[0] == "Matrix, The (1999)"
     assert vocabulary.near_matches("Sconse") == ["Scones"]
     assert vocabulary.near_matches("") == vocabulary.near_matches("zzz") == []
+
+
+def test_an_item_with_no_group_keeps_its_id():
+    named, raw = (bk.read(RAW, labels=each, group_items={1: "Drinks"}) for each in (NAMES, None))
+    assert pairs(named, raw) == {("Drinks", "Drinks"), ("Jam", 2), ("Scones", 3)}
+
+
+def test_a_lone_text_that_is_both_a_name_and_an_id_is_the_name():
+    named = bk.read([[300, 5]], labels={300: "Alien", 5: "300"})
+    assert pairs(named, bk.read([["300"]])) == {("300", "300")}
+    assert pairs(named, bk.read([[300]])) == {("Alien", 300)}
+
+
+def test_names_are_shared_once_they_are_trimmed():
+    one, other = (bk.read([[n, 3]], labels={1: "Tea ", 2: "Tea", 3: "Jam"}) for n in (1, 2))
+    assert pairs(one, other) == {("Jam", "Jam")}
+
+
+def test_numbers_match_as_they_print():
+    assert len(pairs(bk.read([[7, 8]]), bk.read([["7.00", "8.00"]]))) == 2
+    narrow = pd.DataFrame({"order": [1], "item": pd.Series([0.1], dtype="float32")})
+    assert len(pairs(bk.read(narrow), bk.read([[0.1]]))) == 1
+    assert bk.read([[1e19]], labels={1e19: "Tea"}).items == ["Tea"]

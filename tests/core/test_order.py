@@ -146,3 +146,8 @@ def test_positions_are_checked(positions):
         assert list(rows.take([-1, 0])) == [list(rows)[-1], next(iter(rows))]
         with pytest.raises(bk.BasketryError, match="positions"):
             rows.take(positions)
+
+
+def test_the_best_keep_their_places_in_a_recount(shop):
+    best = bk.mine_rules(shop, min_count=30).best(20)
+    assert best.recount(shop.filter("Region = 'North'"))["antecedent"].equals(best["antecedent"])

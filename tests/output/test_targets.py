@@ -14,7 +14,7 @@ import xlsxwriter
 import basketry as bk
 from basketry.output.writers import EXTENSIONS, write_table
 from basketry.runtime import progress
-from tests.platforms import posix
+from tests.platforms import posix, run_script
 
 TABLE = pl.DataFrame({"item": ["tea", "jam"]})
 
@@ -102,3 +102,15 @@ def test_ctrl_c_does_not_wait_for_a_workbook_to_be_packed(tmp_path, monkeypatch)
     with pytest.raises(KeyboardInterrupt), progress.listening(interrupt):
         write_table(TABLE, tmp_path / "out.xlsx")
     assert (packed, list(tmp_path.iterdir())) == ([], [])
+
+
+@posix
+def test_a_write_leaves_other_signal_handlers_in_place(tmp_path):
+    script = f"""
+        import faulthandler, os, signal, basketry as bk
+        faulthandler.register(signal.SIGTERM, open(os.devnull, "w"))
+        bk.read([["tea"]]).write({str(tmp_path / "out.csv")!r})
+        signal.raise_signal(signal.SIGTERM)
+        print("alive")
+    """
+    assert run_script(tmp_path, script) == ["alive"]

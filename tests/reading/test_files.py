@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 import unicodedata
 
 import polars as pl
@@ -129,7 +130,7 @@ def test_two_sheets_of_data_need_a_choice(saved, baskets_of):
 
 @pytest.mark.parametrize("kind", ["parquet", "ipc", "ndjson", "json"])
 def test_typed_formats(kind, tmp_path, baskets_of):
-    path = tmp_path / f"sales [1]*.{kind}"
+    path = tmp_path / f"sales [1]{'*' * (os.name == 'posix')}.{kind}"
     with path.open("wb") as file:
         getattr(pl.read_csv(LONG.encode()), f"write_{kind}")(file)
     assert baskets_of(path) == BASKETS

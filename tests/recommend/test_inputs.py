@@ -29,6 +29,8 @@ ITEMS = {
     "series of text": pd.Series(["3", "5"], index=[6, 7]),
     "filtered column": LINES[LINES.user == 2].film,
     "column by user": LINES.set_index("user").film.loc[2],
+    "repeats": (3, 5, 5),
+    "the last of each user": LINES[1:].assign(user=[1, 1, 2]).groupby("user").film.last(),
     "index": pd.Series(ROW).index[ROW > 0],
 }
 NOT_ITEMS = {
@@ -46,6 +48,8 @@ NOT_ITEMS = {
     "polars row": pl.Series(ROW > 0),
     "pandas row": pd.DataFrame([ROW]).iloc[0],
     "nullable row": pd.Series([None, *(ROW > 0)[1:]], dtype="boolean"),
+    "a few flags": [False, True],
+    "polars ratings": pl.Series("rating", [5, 4, 1]),
     "dict": {3: 5, 5: 1},
     "series": pd.Series({3: 5, 5: 1}),
     "named series": pd.Series({3: 5, 5: 1}, name="rating"),

@@ -56,7 +56,7 @@ def compare(
 
     antecedents, consequents = _sides_of(candidates)
     question = len(sides[0]), antecedents, consequents
-    p_values, first_is_higher = _test(Baskets(pooled.sets, pooled.vocabulary), *question)
+    p_values, first_is_higher = _test(pooled.without_context(), *question)
     tests = np.tile(candidates["tests"].to_numpy(), len(_MEASURES)) * len(_MEASURES)
     p_values = corrections.benjamini_hochberg(p_values, tests)
     if pooled.customers is not None:  # a difference must be more than a few customers' habit

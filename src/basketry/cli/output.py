@@ -47,18 +47,25 @@ def add_output(parser: argparse.ArgumentParser, rows: int | None = 20) -> "Flags
 
 def refuse_bad_target(output: str, options: argparse.Namespace) -> None:
     """Before any work, refuse an output path that cannot be written or is one of the inputs."""
-    from basketry.output.atomic import check_target, descriptor_on
+    from basketry.output.atomic import check_target
 
     target = check_target(output)
     if not os.path.isdir(os.path.dirname(os.path.expanduser(output).rstrip("/")) or "."):
         raise BasketryError(f"Cannot write {output}: there is no such folder. Create it first.")
-    if target is None or stat.S_ISCHR(target.st_mode):  # a terminal may be both read and written
+    if target is not None:
+        _refuse_an_input(target, f"{output} is an input. Give `output=` another name.", options)
+
+
+def _refuse_an_input(target: os.stat_result, message: str, options: argparse.Namespace) -> None:
+    from basketry.output.atomic import descriptor_on
+
+    if stat.S_ISCHR(target.st_mode):  # a terminal may be both read and written
         return
     inputs = [v for name, v in vars(options).items() if name != "output" and isinstance(v, str)]
     files = filter(os.path.exists, map(os.path.expanduser, inputs))
     is_stdin = "-" in inputs and descriptor_on(target, sys.stdin) is not None
     if is_stdin or any(os.path.samestat(os.stat(path), target) for path in files):
-        raise BasketryError(f"{output} is an input. Give `output=` another name.")
+        raise BasketryError(message)
 
 
 def check_output(options: argparse.Namespace) -> None:
@@ -71,6 +78,8 @@ def check_output(options: argparse.Namespace) -> None:
         refuse_bad_target(options.output, options)
         if extension_of(options.output)[1:] != options.format != "table":
             raise BasketryError("The extension of `output=` sets the format; leave out `format=`.")
+    elif os.name == "posix" and sys.__stdout__ and stat.S_ISREG((target := os.fstat(1)).st_mode):
+        _refuse_an_input(target, "Standard output goes to an input. Send it elsewhere.", options)
 
 
 @contextmanager

@@ -1,14 +1,15 @@
 """What is known of each basket besides its items."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from basketry.core.cells.formats import CellFormats
-from basketry.core.names import column_named, positions_named
+from basketry.core.list_columns import values_at
+from basketry.core.names import column_named, fold, positions_named
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Int64s
 
@@ -21,8 +22,11 @@ class SourceColumns(Protocol):
     line_names: list[str]
     formats: CellFormats
 
-    def load(self, names: list[str]) -> list[pl.Series | None]:
-        """For each name, a value for every basket that was read; None if some basket has two."""
+    def load(self, names: list[str], required: bool = False) -> list[pl.Series | None]:
+        """For each name, a value for every basket that was read; None if some basket has two.
+
+        A column that cannot be read is an error if it is `required`, and otherwise a warning.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +42,24 @@ class BasketColumns:
     positions: Int64s | None = None
 
     def take(self, indices: Int64s) -> "BasketColumns":
-        parts = {"keys": self.keys, "customer": self.customer, "time": self.time}
-        taken = {name: part[indices] for name, part in parts.items() if part is not None}
+        customer, time = (
+            None if each is None else values_at(each, indices)
+            for each in (self.customer, self.time)
+        )
+        keys = None if self.keys is None else self.keys[indices]
         positions = indices if self.positions is None else self.positions[indices]
-        return replace(self, positions=positions, **taken)  # type: ignore[arg-type]
+        return BasketColumns(keys, customer, time, self.source, positions)
 
     def related_to(self, other: "BasketColumns") -> Int64s:
         """The positions of the baskets that share a customer or a key with one of `other`."""
         found = [np.empty(0, np.int64)]
         if self.customer is not None and other.customer is not None:
-            found.append(self.customer.is_in(other.customer.implode()).arg_true().to_numpy())
+            found.append(
+                self.customer.alias("")
+                .is_in(other.customer.alias("").implode())
+                .arg_true()
+                .to_numpy()
+            )
         if self.keys is not None and other.keys is not None:
             ours, theirs = (keys.to_struct() for keys in (self.keys, other.keys))
             found.append(ours.is_in(theirs.implode()).arg_true().to_numpy())
@@ -60,34 +72,35 @@ class BasketColumns:
         columns = [each for each in (*keys, self.customer, self.time) if each is not None]
         return list({each.name: each for each in columns}.values())
 
-    def every_column(self) -> list[pl.Series]:
-        others = self._from_source(self.source.names) if self.source else []
-        return [*self.identity, *(each for each in others if each is not None)]
+    def others(self) -> list[pl.Series]:
+        """The source's other columns that have one value in every basket."""
+        loaded = self._from_source(self.source.names) if self.source else []
+        return [each for each in loaded if each is not None]
 
-    def column(self, name: str, **computed: Callable[[], pl.Series]) -> pl.Series:
-        """A column by its name in the source, by its role, or by its name in `computed`."""
+    def column(self, name: str, computed: dict[str, Callable[[], pl.Series]]) -> pl.Series:
+        """A column by its name in the source; or else by its role, or by its name in `computed`."""
         own = {each.name: each for each in self.identity}
+        in_source = [*own, *(self.source.names if self.source else ())]
+        if found := positions_named(name, in_source):
+            column = own.get(exact := in_source[found[0]])
+            if (
+                column := self._from_source([exact], True)[0] if column is None else column
+            ) is not None:
+                return column
         key = self.keys.to_series() if self.keys is not None and self.keys.width == 1 else None
         roles = {"basket": key, "customer": self.customer, "time": self.time}
-        others = {role: each for role, each in roles.items() if each is not None}
-        source_names = self.source.names if self.source else []
-        of_lines = self.source is not None and positions_named(name, self.source.line_names)
-        names = list(dict.fromkeys([*own, *source_names, *others, *computed]))
-        if not of_lines or positions_named(name, names):
-            name = column_named(name, names)
-            if name not in source_names:
-                return computed[name]() if name not in own | others else (others | own)[name]
-            found = self._from_source([name])[0]
-            if found is not None:
-                return found
-        raise BasketryError(
-            f"Column {name!r} describes lines, not whole baskets. To keep some lines, give "
-            "`where=` when reading; to keep the baskets with an item, give `containing=`."
-        )
+        others = {role: each.clone for role, each in roles.items() if each is not None} | computed
+        of_lines = found or (self.source and positions_named(name, self.source.line_names))
+        if of_lines and fold(name) not in others:
+            raise BasketryError(
+                f"Column {name!r} describes lines, not whole baskets. To keep some lines, give "
+                "`where=` when reading; to keep the baskets with an item, give `containing=`."
+            )
+        return others[fold(column_named(name, [*dict.fromkeys([*others, *in_source])]))]()
 
-    def _from_source(self, names: list[str]) -> list[pl.Series | None]:
+    def _from_source(self, names: list[str], required: bool = False) -> list[pl.Series | None]:
         assert self.source is not None
         return [
-            each if each is None or self.positions is None else each.gather(self.positions)
-            for each in self.source.load(names)
+            each if each is None or self.positions is None else values_at(each, self.positions)
+            for each in self.source.load(names, required)
         ]

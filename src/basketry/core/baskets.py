@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -15,13 +15,13 @@ from basketry.core.basket_columns import BasketColumns
 from basketry.core.cells.column import factorize
 from basketry.core.cells.formats import CellFormats
 from basketry.core.conditions.filtering import rows_passing
-from basketry.core.list_columns import beside
-from basketry.core.matching import look_up
+from basketry.core.list_columns import beside, values_at
+from basketry.core.matching import look_up, matching_codes
 from basketry.core.origin import Origin
 from basketry.core.recoding import Merge, Recoding
 from basketry.core.sets import Sets, checked_positions
 from basketry.core.summary import Summary
-from basketry.core.vocabulary import Vocabulary, as_list
+from basketry.core.vocabulary import Vocabulary, as_list, spelling
 from basketry.errors import BasketryError, require_choice
 from basketry.kernels.itemsets.counting import count_sets
 from basketry.kernels.support.arrays import Bools, Int32s, Int64s, Rows
@@ -34,6 +34,7 @@ from basketry.runtime.forking import require_working_polars
 MAX_BASKETS = 2**31 - 1  # kernels count in 32 bits; the same limit holds for items and lines
 _SHOWN = 10
 _ITEMS_SHOWN = 5
+_AMOUNT_DECIMALS = 8  # which hides the rounding errors of a sum
 
 
 def check_limit(count: int, noun: str) -> None:
@@ -58,6 +59,8 @@ class Baskets:
     returns: "Baskets | None" = None
     #: How they were read.
     origin: Origin | None = None
+    #: The items before any filter. To ask for one that a filter left out is no mistake.
+    unfiltered: Vocabulary | None = None
 
     @staticmethod
     def from_lines(
@@ -78,7 +81,7 @@ class Baskets:
         return len(self.sets)
 
     def __iter__(self) -> Iterator[list[Any]]:
-        return iter(self.sets.to_lists(self.vocabulary.labels))
+        return iter(self.sets.to_lists(self.vocabulary.label_array))
 
     def __repr__(self) -> str:
         return f"<Baskets: {len(self):,} baskets, {len(self.vocabulary):,} items>"
@@ -104,6 +107,10 @@ class Baskets:
     def count(self, sets: Rows, threads: int | None = None) -> Int64s:
         """How many baskets hold each of `sets`, whose codes are of this vocabulary."""
         return count_sets(self.sets.rows, len(self.vocabulary), sets, threads)
+
+    def without_context(self) -> "Baskets":
+        """Only the sets of items, for work that needs no more and must not hold the source."""
+        return Baskets(self.sets, self.vocabulary)
 
     def take(self, indices: ArrayLike) -> "Baskets":
         """The baskets at `indices`, with the same vocabulary, and the returns that concern them."""
@@ -137,7 +144,18 @@ class Baskets:
             )
         groups, _ = look_up(self.vocabulary, dict(mapping.items()), "group_items", "group")
         pairs = zip(self.vocabulary.labels, groups, strict=True)
-        return self.recoded(Recoding.of([own if group is None else group for own, group in pairs]))
+        vocabulary, codes = Recoding.of([own if group is None else group for own, group in pairs])
+        if self.vocabulary.ids is not None and None in groups:  # such an item keeps its id
+            ids, merged = list(vocabulary.texts), np.bincount(codes)[codes] > 1
+            for code, item_id in enumerate(self.vocabulary.ids):
+                if groups[code] is None and not merged[code]:
+                    ids[codes[code]] = spelling(item_id)
+            vocabulary = replace(
+                vocabulary,
+                ids=pl.Series(ids),
+                shared_names=self.vocabulary.shared_names - {*groups},
+            )
+        return self.recoded(Recoding(vocabulary, codes))
 
     def filter(
         self,
@@ -160,12 +178,17 @@ class Baskets:
         require_choice("per", per, ("basket", "customer"))
         sides = {"containing": containing, "lacking": lacking}
         named = {option: as_list(items) for option, items in sides.items() if items is not None}
-        wanted, unwanted = (self.vocabulary.marks(named.get(each, []), each) for each in sides)
+        every_item = self.unfiltered or self.vocabulary
+        asked_for = [every_item.marks(named.get(each, []), each) for each in sides]
+        wanted, unwanted = (
+            marks[matching_codes(self.vocabulary, every_item)] for marks in asked_for
+        )
         column = partial(
-            self.context.column, size=lambda: pl.Series(self.sets.sizes), items=self._item_lists
+            self.context.column,
+            computed={"size": lambda: pl.Series(self.sets.sizes), **self._own_columns},
         )
         formats = self.context.source.formats if self.context.source else CellFormats()
-        keep = np.ones(len(self), np.bool_)
+        keep = np.full(len(self), wanted.sum() == asked_for[0].sum())
         for condition in conditions:
             keep &= rows_passing(condition, len(self), column, formats)
         if per == "customer":
@@ -179,7 +202,9 @@ class Baskets:
         texts = [each if isinstance(each, str) else "(computed)" for each in conditions]
         asked = {"filter": texts, **named, "per": per == "customer" and per}
         lost = len(self.sets.codes) - len(kept.sets.codes), len(self) - len(kept)
-        return replace(kept, origin=self.origin and self.origin.filtered(asked, *lost))
+        return replace(
+            kept, unfiltered=every_item, origin=self.origin and self.origin.filtered(asked, *lost)
+        )
 
     def _customers_passing(self, passing: Bools, wanted: Bools, unwanted: Bools) -> Bools:
         """Per basket: whether its customer has a passing one, all `wanted` and no `unwanted`."""
@@ -205,15 +230,40 @@ class Baskets:
             )
         return self.customers
 
+    @property
+    def _own_columns(self) -> dict[str, Callable[[], pl.Series]]:
+        """The columns of the basket table that are not the source's."""
+        numbers = {} if self.context.keys is not None else {"basket": self._numbers}
+        amounts = {"amount": self._amounts} if "amount" in self.lines else {}
+        return {**numbers, **amounts, "items": self._item_lists}
+
+    def _numbers(self) -> pl.Series:
+        """Where each basket was among those that were read, from 0."""
+        positions = self.context.positions
+        return pl.Series("basket", np.arange(len(self)) if positions is None else positions)
+
+    def _amounts(self) -> pl.Series:
+        """The sum of each basket's known amounts, or null where it has none."""
+        amounts, total = (
+            self.lines["amount"],
+            partial(np.bincount, self.sets.owners, minlength=len(self)),
+        )
+        sums = np.where(total(np.isfinite(amounts)) > 0, total(np.nan_to_num(amounts)), np.nan)
+        return pl.Series("amount", sums, nan_to_null=True).round(_AMOUNT_DECIMALS)
+
+    def _identity(self) -> list[pl.Series]:
+        return [*([self._numbers()] if self.context.keys is None else []), *self.context.identity]
+
     def _item_lists(self) -> pl.Series:
         rows = Rows(self.sets.offsets, self.sets.codes.copy())
         sort_rows(rows, np.arange(len(self.vocabulary), dtype=np.int32))
         return self.vocabulary.decode(Sets(*rows)).alias("items")
 
     def to_polars(self) -> pl.DataFrame:
-        """A row for each basket: its key, customer and time, its other columns, and its `items`."""
+        """A row for each basket: key, customer, time, other columns, `amount` and `items`."""
         require_working_polars()
-        return beside(self.context.every_column(), [self._item_lists()])
+        own = [make() for name, make in self._own_columns.items() if name != "basket"]
+        return beside([*self._identity(), *self.context.others()], own)
 
     def customer_table(self) -> pl.DataFrame:
         """A row for each customer: their `baskets`, `first` and `last` time, and `amount`."""
@@ -224,8 +274,8 @@ class Baskets:
         if self.context.time is not None:
             figures |= {"first": pl.min("time"), "last": pl.max("time")}
         if "amount" in self.lines:
-            amounts = np.bincount(self.sets.owners, np.nan_to_num(self.lines["amount"]), len(self))
-            columns["amount"], figures["amount"] = pl.Series(amounts), pl.sum("amount").round(8)
+            columns["amount"], total = self._amounts(), pl.sum("amount").round(_AMOUNT_DECIMALS)
+            figures["amount"] = pl.when(pl.count("amount") > 0).then(total)
         table = pl.DataFrame({name: each for name, each in columns.items() if each is not None})
         who, *own = table.filter(known).group_by("customer", maintain_order=True).agg(**figures)
         return beside([who.alias(getattr(self.context.customer, "name", ""))], own)
@@ -233,18 +283,17 @@ class Baskets:
     def line_table(self) -> pl.DataFrame:
         """A row for each item in a basket: the basket, the item, its quantity, amount and time."""
         require_working_polars()
-        which = self.context.identity or [pl.Series("basket", np.arange(len(self)))]
+        which = [each for each in self._identity() if each is not self.context.time]
         owners, vocabulary = self.sets.owners, self.vocabulary
         items = {"item": vocabulary.names, "item_id": vocabulary.ids}
         own = [
             each[self.sets.codes].alias(name) for name, each in items.items() if each is not None
         ]
         own += [pl.Series(name, values, nan_to_null=True) for name, values in self.lines.items()]
-        keys = [each[owners] for each in which if each is not self.context.time]
-        return beside(keys, own)
+        return beside([values_at(each, owners) for each in which], own)
 
     def item_table(self) -> pl.DataFrame:
-        """A row for each item: its name, id and count, and the `labels` table's other columns."""
+        """A row for each item, commonest first: its name, id, count and `labels` columns."""
         require_working_polars()
         vocabulary = self.vocabulary
         own = {
@@ -254,7 +303,7 @@ class Baskets:
         }
         columns = [each.alias(name) for name, each in own.items() if each is not None]
         details = [] if vocabulary.details is None else vocabulary.details.get_columns()
-        return beside([], columns, details)
+        return beside([], columns, details).sort("count", descending=True, maintain_order=True)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the table of `to_polars` to a .csv, .jsonl, .xlsx or .parquet file."""
@@ -268,9 +317,8 @@ class Baskets:
             title += f", from {counted(int(self.customers.max(initial=-1)) + 1, 'customer')}"
         first = self.take(np.arange(min(len(self), rows)))
         items = [first_items(each, _ITEMS_SHOWN) for each in first._item_lists().to_list()]
-        identity = first.context.identity
-        others = first.context.every_column()[len(identity) :] if every_column else []
-        table = beside(identity, [pl.Series("items", items, pl.String)], others)
+        others = first.context.others() if every_column else []
+        table = beside(first._identity(), [pl.Series("items", items, pl.String)], others)
         note = str(self.origin or "").replace("`", "").replace("\n", ". ")
         return View(title, table, len(self) - len(first), note)
 

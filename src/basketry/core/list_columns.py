@@ -14,6 +14,11 @@ from basketry.kernels.support.gathering import gather
 _WIDTHS = {pl.Int32: 4, pl.UInt32: 4, pl.Int64: 8, pl.UInt64: 8, pl.String: 16}
 
 
+def values_at(column: pl.Series, indices: Int64s) -> pl.Series:
+    """The values at `indices`. Polars would take a name such as ^a$ for a pattern."""
+    return column.alias("").gather(indices).alias(column.name)
+
+
 def beside(
     before: list[pl.Series], own: list[pl.Series], after: Sequence[pl.Series] = ()
 ) -> pl.DataFrame:

@@ -85,9 +85,12 @@ def matching_codes(source: Vocabulary, target: Vocabulary) -> Int32s:
         return np.where(by_id >= 0, by_id, by_name)
     # One side has only labels, which may be the other's ids or its names. A number could be either,
     # as the film 300 shows, so it is read as most labels are, unless they are of mixed types.
+    unnamed = source if source.ids is None else target
     readings = [(by_id, source.by_id), (by_name, source.by_label)]
+    if unnamed.names.dtype == pl.String:  # in a tie, text is a name, as it is for a single item
+        readings.reverse()
     (usual, _), (other, index) = sorted(readings, key=lambda each: (each[0] < 0).sum())
-    if (source if source.ids is None else target).objects is None:
+    if unnamed.objects is None:
         doubtful = np.flatnonzero((usual < 0) & (other >= 0))
         other[[code for code in doubtful if spelling(index.values[code]).isdigit()]] = -1
     if source.ids is not None:  # two named items never become one
@@ -97,15 +100,18 @@ def matching_codes(source: Vocabulary, target: Vocabulary) -> Int32s:
 
 def _codes(source: LabelIndex, target: LabelIndex) -> Int32s:
     codes = np.fromiter(map(target.find, source.values), np.int32, len(source.values))
-    for code, text in enumerate(source.texts):  # a file holds labels of mixed types as these
-        codes[code] = target.equal.get(text, codes[code]) if " [" in text else codes[code]
+    for code, text in enumerate(source.texts):  # a file holds a label of mixed types as "7 [int]"
+        if codes[code] < 0 or (" [" in text and text in target.equal):
+            codes[code] = target.find(text)
     return codes
 
 
 def _warn_of_other_ids(source: Vocabulary, by_id: Int32s, by_name: Int32s) -> None:
-    if len(disputed := np.flatnonzero((by_id != by_name) & (np.minimum(by_id, by_name) >= 0))):
+    differs = (by_id >= 0) & (by_id != by_name)
+    # Some products are renamed, but seldom most of them, and seldom to another one's name.
+    if (differs & (by_name >= 0)).any() or 2 * differs.sum() > max((by_id >= 0).sum(), 2):
         _log.warning(
-            f"The two sides give different ids to {counted(len(disputed), 'name')}, such as "
-            f"{source.texts[disputed[0]]}. Items were matched by id. If the sides number their "
-            "items differently, read the names with `item=`, and leave out `labels=`."
+            f"The two sides give different names to {counted(int(differs.sum()), 'id')}, such as "
+            f"that of {source.texts[differs.argmax()]}. Items were matched by id. If the sides "
+            "number their items differently, read the names with `item=`, and leave out `labels=`."
         )

@@ -17,9 +17,7 @@ from basketry.output.display import counted, join_items
 def in_codes_of(vocabulary: Vocabulary, source: Any, sets: Iterable[Sets]) -> tuple[Baskets, str]:
     """The baskets of `source` in these codes, and a note of the items of `sets` that they lack."""
     other: Baskets = upward.read(source)
-    baskets = Baskets(other.sets, other.vocabulary).recoded(
-        match_items(other.vocabulary, vocabulary)
-    )
+    baskets = other.without_context().recoded(match_items(other.vocabulary, vocabulary))
     used = sum(tally(each.codes, len(vocabulary)) for each in sets)
     absent = np.flatnonzero((used > 0) & (baskets.item_counts == 0))
     if len(absent) == 0:

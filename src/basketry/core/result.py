@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from basketry.core import stored
 from basketry.core.column_specs import SPECS, spec_of
-from basketry.core.conditions.filtering import rows_passing
+from basketry.core.conditions.filtering import by_position, rows_passing
 from basketry.core.names import column_named
 from basketry.core.record import Record
 from basketry.core.result_rows import RecordedItemsets, ResultRows
@@ -122,7 +122,7 @@ class Result(ABC):
     def _sort_key(self, name: str, descending: bool) -> tuple[NDArray[Any] | Rows, bool]:
         if name in self.sets:
             return self.sets[name].rows, descending
-        if name not in self.extras:
+        if name not in self.extras or name in self._computed_columns():
             return self._compute(name), descending
         column = self.extras[name]
         ranks = column if column.dtype.is_float() else column.rank("dense")
@@ -132,7 +132,7 @@ class Result(ABC):
         return len(self.rows)
 
     def __iter__(self) -> Iterator[Record]:
-        names, labels = self.columns, self.vocabulary.labels
+        names, labels = self.columns, self.vocabulary.label_array
         for span in spans(len(self), _ROWS_PER_BATCH):
             batch = self.take(np.arange(*span))
             columns = [
@@ -206,7 +206,7 @@ class Result(ABC):
                 raise BasketryError(
                     f"`{name}=` must have a value for each of the {len(self):,} rows."
                 )
-            added[name] = pl.Series(name, values)
+            added[name] = pl.Series("", by_position(values))
         return replace(self, rows=replace(rows, extras={**rows.extras, **added}))
 
     def head(self, n: int = 10) -> Self:
@@ -215,7 +215,8 @@ class Result(ABC):
 
     def best(self, n: int = 10) -> Self:
         """The `n` best rows: by the ranking of `sort` or `discover`, or else in the usual way."""
-        return (replace(self, ordered=False) if self.ordered and not self.ranked else self).head(n)
+        ranking = replace(self, ordered=False) if self.ordered and not self.ranked else self
+        return replace(ranking.head(n), ordered=True, ranked=True)
 
     def filter(
         self, *conditions: str | pl.Expr | Sequence[bool] | Bools, containing: Any = ()
@@ -268,7 +269,9 @@ class Result(ABC):
 
         def column(name: str) -> Any:
             if name in self.set_columns:
-                return pd.Series(table.sets[name].to_lists(self.vocabulary.labels), dtype=object)
+                return pd.Series(
+                    table.sets[name].to_lists(self.vocabulary.label_array), dtype=object
+                )
             return table[name].to_pandas()
 
         return pd.DataFrame({name: column(name) for name in self.columns}, copy=False)

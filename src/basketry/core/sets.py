@@ -116,10 +116,11 @@ class Sets:
         keys.sort(kind="stable")
         return Sets(self.offsets + other.offsets, keys & 0xFFFFFFFF)
 
-    def to_lists(self, labels: Sequence[Any] | None = None) -> list[list[Any]]:
+    def to_lists(self, labels: Sequence[Any] | NDArray[Any] | None = None) -> list[list[Any]]:
         """Each set as a list of codes, or of the `labels` at those codes."""
-        values = self.codes if labels is None else np.fromiter(labels, object)[self.codes]
-        flat = values.tolist()
+        if isinstance(labels, Sequence):
+            labels = np.fromiter(labels, object)
+        flat = (self.codes if labels is None else labels[self.codes]).tolist()
         with collector_paused():
             return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 

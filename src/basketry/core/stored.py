@@ -121,7 +121,12 @@ def _result(kind: Any, table: pl.DataFrame, note: Mapping[str, Any]) -> Any:
     )
     if note["version"] == 1:  # it has no checksum, but its measures repeat its counts
         computed = result.unsorted()
-        _require(all(computed[name].equals(table[name]) for name in kind.shown_measures))
+        _require(
+            all(
+                np.allclose(computed[name], table[name], 1e-12, 0, equal_nan=True)
+                for name in {*kind.shown_measures} - {*note["extras"]}
+            )
+        )
     return result
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from basketry.core.list_columns import label_column
 from basketry.core.sets import Sets
@@ -39,6 +40,8 @@ def spelling(item: Any) -> str:
 
 def as_list(items: Any) -> list[Any]:
     """`items` as a list, where one item alone may stand for a list of it."""
+    if isinstance(items, Mapping) and not all(items.values()):
+        raise BasketryError("Give a list of the items, not a dict with a flag for each.")
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         return [items]
     return list(items)
@@ -61,7 +64,7 @@ class LabelIndex:
         codes = {
             spelling(value): code
             for code, value in enumerate(self.values)
-            if type(value) is not str or value.endswith(".0")  # other text is its own spelling
+            if type(value) is not str or ".0" in value  # other text is its own spelling
         }
         return codes | {text: code for code, text in enumerate(self.texts)}
 
@@ -111,6 +114,10 @@ class Vocabulary:
         return self.names.to_list() if self.objects is None else list(self.objects)
 
     @cached_property
+    def label_array(self) -> NDArray[np.object_]:
+        return np.fromiter(self.labels, object)
+
+    @cached_property
     def texts(self) -> list[str]:
         """The labels as they print, by code."""
         return [*map(str, readable(self.names).to_list())]
@@ -118,7 +125,8 @@ class Vocabulary:
     @cached_property
     def by_label(self) -> LabelIndex:
         return LabelIndex(
-            self.labels, self.texts if self.objects or self.names.dtype == pl.Binary else ()
+            self.labels,
+            self.texts if self.objects or self.names.dtype in (pl.Binary, pl.Float32) else (),
         )
 
     @cached_property

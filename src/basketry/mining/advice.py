@@ -76,7 +76,7 @@ def why_no_itemsets(query: Query) -> str:
     """Say how near the commonest itemset of an allowed size came to the minimum count."""
     total = len(query.baskets)
     if query.min_size > 2 or not total:
-        return ""
+        return "" if total else "There are no baskets."
     size = query.min_size if query.baskets.item_counts.max(initial=0) >= query.min_count else 1
     sized = replace(query, min_count=1, min_size=size, max_size=size, kind="all", algorithm="eclat")
     try:

@@ -89,7 +89,7 @@ def mine_itemsets(
         rows=rows,
         vocabulary=baskets.vocabulary,
         basket_count=len(baskets),
-        baskets=baskets,
+        baskets=baskets.without_context(),
         note="" if len(rows) else advice.why_no_itemsets(query),
         options={
             "min_support": min_support,

@@ -26,6 +26,7 @@ _SEARCH_KINDS = {"all": search.ALL, "closed": search.CLOSED, "maximal": search.M
 # Under `min_size` a search can go on for ever and find nothing, so its work is limited too, in
 # rough nanoseconds for each set that it may hold, each line of the baskets, and each set found.
 _WORK_PER_SET, _WORK_PER_LINE, _WORK_PER_FIND = 200, 2_000, 50_000
+_LONG_ITEMSET = 32  # a search for shorter ones is likelier to end, and so may take longer
 
 
 def choose_algorithm(algorithm: str, kind: str) -> str:
@@ -107,6 +108,7 @@ class Query:
         if self.max_work or self.min_size == 1:
             return run(WorkLimit(self.max_work) if self.max_work else None)
         work = _WORK_PER_SET * on_the_way + _WORK_PER_LINE * len(source.rows.codes)
+        work *= max(1, (_LONG_ITEMSET // self.min_size) ** 2)
         try:
             return run(WorkLimit(work, _WORK_PER_FIND))
         except WorkLimitError:
@@ -119,7 +121,8 @@ class Query:
     def _level_wise(self, limit: int, on_the_way: int) -> Levels:
         baskets = self.baskets
         if self.required is not None:  # no other basket holds a wanted itemset
-            baskets = baskets.take(np.flatnonzero(baskets.sets.count_marked(self.required)))
+            holding = np.flatnonzero(baskets.sets.count_marked(self.required))
+            baskets = baskets.without_context().take(holding)
         source = source_of(baskets)
         items, generators = self._items(source), self.kind == "generators"
         if generators:  # a generator is rarer than the empty set, which is in every basket

@@ -32,7 +32,7 @@ def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
     steps = 2 if is_apriori else min(max(2, query.min_size // 4), 16)
     if steps > 2:
         long_enough = np.flatnonzero(query.baskets.sets.sizes >= query.min_size)
-        query = replace(query, baskets=query.baskets.take(long_enough))
+        query = replace(query, baskets=query.baskets.without_context().take(long_enough))
     parts = []
     too_many_at = query.min_count - 1
     too_few_at = max(int(query.baskets.item_counts.max(initial=0)), query.min_count) + 1

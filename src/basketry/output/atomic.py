@@ -1,5 +1,6 @@
 """Write a file so that a failure leaves whatever was there before."""
 
+import ctypes
 import logging
 import os
 import shutil
@@ -16,6 +17,8 @@ from typing import IO, Any, BinaryIO
 from basketry.errors import BasketryError
 
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+# Null for the default action. `signal.getsignal` does not see a handler that was set from C.
+_real_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
 
 
 def check_target(path: str | os.PathLike[str]) -> os.stat_result | None:
@@ -88,7 +91,7 @@ def _draft_of(target: Path) -> Iterator[BinaryIO]:
 def _unwinding_on_signals(path: str | os.PathLike[str]) -> Iterator[None]:
     """Where a signal would end the process outright, let the block clean up first."""
     on_main_thread = threading.current_thread() is threading.main_thread()
-    fatal = [s for s in _STOP_SIGNALS if on_main_thread and signal.getsignal(s) is signal.SIG_DFL]
+    fatal = [s for s in _STOP_SIGNALS if on_main_thread and not _real_handler(s)]
     received: list[int] = []
 
     def unwind(number: int, _: object) -> None:

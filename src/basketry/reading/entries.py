@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -97,8 +98,21 @@ def of_written_lists(column: Column, separator: str | None) -> tuple[Entries, st
                 [_bracketed(text, separator) for text in texts], dtype=pl.List(pl.String)
             )
             return of_lists(lists.gather(column.codes))._replace(filled=column.codes >= 0), None
-    lists = texts.str.split(separator).gather(column.codes)
-    return of_lists(lists)._replace(filled=column.codes >= 0), separator
+    lists = texts.str.split(separator)
+    if texts.str.contains(rf'(^|{pl.escape_regex(separator)}) *"').any():
+        lists = pl.Series(
+            [_split_around_quotes(text, separator) for text in texts], dtype=lists.dtype
+        )
+    return of_lists(lists.gather(column.codes))._replace(filled=column.codes >= 0), separator
+
+
+def _split_around_quotes(text: str | None, separator: str) -> list[str]:
+    """An item that holds the separator stands in quotes, as in the workbooks that we write."""
+    mark = re.escape(separator)
+    parts = re.findall(
+        rf'(?s) *("(?:[^"\\]|\\["\\])*") *(?:{mark}|$)|(.*?)(?:{mark}|$)', text or ""
+    )
+    return [json.loads(quoted, strict=False) if quoted else bare for quoted, bare in parts]
 
 
 def _bracketed(text: str | None, separator: str) -> list[str | None]:

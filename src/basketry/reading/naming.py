@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from basketry.core.cells.column import Column
 from basketry.core.matching import look_up
 from basketry.core.names import fold
-from basketry.core.recoding import Recoding, tell_apart
-from basketry.core.vocabulary import Vocabulary, as_list, spelling
+from basketry.core.recoding import Recoding, clean_label, tell_apart
+from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Int32s
 from basketry.output.display import counted
@@ -35,14 +35,17 @@ def labelled(recoding: Recoding, labels: Any, item_column: Any) -> Recoding:
     mapping, details = read_mapping(labels, "labels", old, item_column)
     found, entries = look_up(old, mapping, "labels", "name")
     ids = old.names if old.ids is None else old.ids
-    if ids.dtype.is_float() and (ids % 1 == 0).all():  # pandas turns ids into floats beside a gap
-        ids = ids.cast(pl.Int64)
+    if ids.dtype.is_float() and ids.equals(ids.cast(pl.Int64, strict=False).cast(ids.dtype)):
+        ids = ids.cast(pl.Int64)  # pandas turns ids into floats beside a gap
     unnamed = ids if old.ids is None else old.labels
     names = [own if name is None else name for own, name in zip(unnamed, found, strict=True)]
     vocabulary, codes = Recoding.named(names, ids)
     if details is not None:
         details = details[pl.Series(entries[np.argsort(codes)]).replace(-1, None)]
-    shared = frozenset(str(name) for name, uses in Counter(mapping.values()).items() if uses > 1)
+    elif old.details is not None:
+        details = old.details[np.argsort(codes)]
+    uses = Counter(map(str, map(clean_label, mapping.values())))
+    shared = frozenset(name for name, count in uses.items() if count > 1)
     return recoding.then(Recoding(replace(vocabulary, details=details, shared_names=shared), codes))
 
 
@@ -131,11 +134,8 @@ def _key_column(
         and table.has_header
     ):
         return named[0]
-    items = {
-        *map(spelling, vocabulary.labels),
-        *map(spelling, [] if vocabulary.ids is None else vocabulary.ids),
-    }
-    return int(np.argmax([len(items.intersection(map(spelling, c.values))) for c in columns]))
+    found = ({*map(vocabulary.find, column.values)} - {None} for column in columns)
+    return int(np.argmax([*map(len, found)]))
 
 
 def _value_column(table: Table, option: str, key: int) -> int:

@@ -61,6 +61,7 @@ class _Reading:
             raise BasketryError("`quantity=` and `price=` need `layout='long'`: an item a row.")
         if not plan.basket:  # its other columns, which are read later, go by position
             table.fix_order()
+        self._has_only_days = False
         self.found: dict[str, Any] = {}
         item_cells = self._load([*plan.basket, *plan.details.values(), *filtered_by])
         passes = condition.passes(self.columns) if condition else None
@@ -155,15 +156,15 @@ class _Reading:
             values["amount"] = parsed.price[rows] * values.get("quantity", 1)
         keys, customer, time = self._keys(first_rows), None, None
         if "customer" in self.plan.details:
-            column = self.columns[self.plan.details["customer"]]
-            known = column.known_texts.is_not_null().to_numpy()[column.codes]
-            customer = column.at(_first_rows(basket_of_row, among & known)[present]).cells
+            customer = self._customers(among, basket_of_row, present)
         if parsed.time is not None:
             values["time"] = parsed.time[rows]
             if among is self.kept and "quantity" in values:  # a return puts nothing in a basket
                 values["time"][values["quantity"] <= 0] = np.datetime64("NaT", "us")
             starts = earliest(parsed.time[among], basket_of_row[among], len(present))[present]
             time = pl.Series(self.columns[self.plan.details["time"]].name, starts)
+            if self._has_only_days:
+                time = time.cast(pl.Date)
         baskets = first_rows if keys is None else keys
         source = (
             TableColumns(self.table, self.plan, self.condition, self.formats, baskets)
@@ -258,7 +259,24 @@ class _Reading:
         moments = self.formats.dates(column)
         fix = "is not a date. Write it as 2024-01-31, or give `time=''` to do without."
         column.refuse(unreadable(column, moments), self.kept, fix)
+        self._has_only_days = moments.equals(moments.dt.truncate("1d"))
         return moments.to_numpy()[column.codes]
+
+    def _customers(self, among: Bools, basket_of_row: Int32s, present: Bools) -> pl.Series:
+        """The first customer that a line of each basket names."""
+        column = self.columns[self.plan.details["customer"]]
+        named = among & column.known_texts.is_not_null().to_numpy()[column.codes]
+        first = column.at(_first_rows(basket_of_row, named))
+        if among is self.kept and self.options.basket is None and self.plan.basket:
+            others = named & (first.codes[basket_of_row] != column.codes)
+            if 2 * np.count_nonzero(others) > np.count_nonzero(named):
+                key = self.table.names[self.plan.basket[0]]
+                raise BasketryError(
+                    f"One {key!r} has the lines of several customers. If each customer numbers "
+                    f"their own, give `basket={[column.name, key]!r}`; if not, give "
+                    f"`basket={key!r}`."
+                )
+        return first.cells.filter(present)
 
     def _keys(self, first_rows: Int32s) -> pl.DataFrame | None:
         columns = [self.columns[position] for position in self.plan.basket]

@@ -211,7 +211,8 @@ class _FittedModel(archive.Contents):
     def encode(self, items: Any, option: str) -> list[int]:
         """The codes of the known items."""
         # A list that is shorter than a one-hot row needs no closer look.
-        if type(items) is not list or len(items) >= len(self.table.item_counts):
+        is_short = type(items) is list and len(items) < len(self.table.item_counts)
+        if not is_short or (items and type(items[0]) is bool):
             items = item_list(items, self.vocabulary, option)
         codes: list[Any] = list(map(self.vocabulary.find, items))
         if None in codes:
@@ -224,7 +225,7 @@ class _FittedModel(archive.Contents):
         recoding = match_items(baskets.vocabulary, self.vocabulary, _MOST_NEW_ITEMS)
         if len(unknown := np.flatnonzero((recoding.codes < 0) & (baskets.item_counts > 0))):
             _warn_of([baskets.vocabulary.labels[code] for code in unknown])
-        return Baskets(baskets.sets, baskets.vocabulary).recoded(recoding).sets
+        return baskets.without_context().recoded(recoding).sets
 
     def allowed(self, allow: Any, deny: Any) -> Bools:
         if allow is None and deny is None:

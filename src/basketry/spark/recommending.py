@@ -10,10 +10,12 @@ from pyspark import Broadcast
 from pyspark.sql import DataFrame, functions, types
 from pyspark.sql.pandas.types import from_arrow_type
 
-from basketry.core.matching import matching_codes
+from basketry.core.matching import match_items, matching_codes
 from basketry.core.recoding import Recoding
+from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
 from basketry.reading.options import ReadOptions
+from basketry.reading.reader import read
 from basketry.recommend import Recommender
 from basketry.recommend.inputs import item_list
 from basketry.runtime.threads import spans
@@ -49,32 +51,33 @@ def recommend_many(
         grouped = group_lines(df, ReadOptions.among(locals()))
         # Asking once here checks the options, and warns of unknown items where the caller sees it.
         items = grouped.frame.select(functions.explode("items")).distinct().dropna().toArrow()
-        model.recommend_many([items.column(0).to_pylist()], k, **choice)
+        distinct = read([items.column(0).to_pylist()])
+        model.recommend_many(distinct, k, **choice)
 
     schema = types.StructType().add("key", grouped.frame.schema["key"].dataType).add("rank", "long")
     schema.add("item", from_arrow_type(model.vocabulary.names.to_arrow().type))
     added = schema.add("score", "double").add("popular", "boolean").names[1:]
     if taken := [name for name in grouped.frame.select("key.*").columns if name.lower() in added]:
         raise BasketryError(f"The result has its own column {taken[0]!r}. Rename yours.")
-    shipped = df.sparkSession.sparkContext.broadcast(model.to_bytes())
+    shipped = df.sparkSession.sparkContext.broadcast((model.to_bytes(), distinct.vocabulary))
     task = partial(_recommend, shipped, int(k), choice, grouped.is_long, arrow_schema(df, schema))
     return map_tasks(grouped.frame, task, schema).select("key.*", *added)
 
 
 def _recommend(
-    shipped: "Broadcast[bytes]",
+    shipped: "Broadcast[tuple[bytes, Vocabulary]]",
     k: int,
     choice: dict[str, Any],
     is_long: bool,
     schema: pa.Schema,
     batches: Batches,
 ) -> Batches:
-    model = Recommender.from_bytes(shipped.value)
-    for rows, read, places in read_groups(batches, is_long):
-        # A block may well have no known item, although the whole has.
-        baskets = read.recoded(
-            Recoding(model.vocabulary, matching_codes(read.vocabulary, model.vocabulary))
-        )
+    data, every_item = shipped.value
+    model = Recommender.from_bytes(data)
+    # Items are matched as a whole, so that the answers do not depend on the blocks.
+    to_model = Recoding(model.vocabulary, matching_codes(every_item, model.vocabulary))
+    for rows, block, places in read_groups(batches, is_long):
+        baskets = block.recoded(match_items(block.vocabulary, every_item).then(to_model))
         keys = rows["key"].combine_chunks()
         for span in spans(len(baskets), max(1, _ROWS_PER_BATCH // k)):
             chosen = np.arange(*span)

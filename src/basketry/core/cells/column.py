@@ -35,10 +35,11 @@ class Column:
             cells = pl.Series(cells.name, cells.to_list(), pl.Object)
         if cells.dtype == pl.Object:
             return _of_objects(cells)
+        name, cells = cells.name, cells.alias("")
         if cells.dtype in (pl.Categorical, pl.Enum, pl.Null):
             cells = cells.cast(pl.String)
         codes, values = factorize(cells.fill_nan(None) if cells.dtype.is_float() else cells)
-        column = Column(cells.name, codes, values.extend_constant(None, 1))
+        column = Column(name, codes, values.extend_constant(None, 1))
         if cells.dtype != pl.String:
             return column
         spaced = column.values.str.strip_chars().str.replace_all(NO_BREAK_SPACE, " ", literal=True)
@@ -88,6 +89,7 @@ class Column:
 
 def factorize(cells: pl.Series) -> tuple[Int32s, pl.Series]:
     """A code for each cell (-1 for null), and the distinct values in order of first appearance."""
+    cells = cells.alias("")  # Polars would take a name such as ^a$ for a pattern
     if len(cells) >= _LONG_COLUMN:
         if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128 and not cells.has_nulls():
             numbers = cells.to_numpy()

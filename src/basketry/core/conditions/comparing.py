@@ -52,11 +52,21 @@ def _readings(left: Value, right: Value, ordering: bool) -> Readings:
             return pairs
         if right.numbers.series.has_nulls():
             return [(left.texts, right)]
+        if right.series[0].endswith("%") and not left.is_percentage:
+            number = right.numbers.series[0]
+            raise ConditionError(
+                f"{right.series[0]!r} could be {number / 100:g} or {number:g}; write the number"
+            )
     elif left.is_dated or right.is_dated:
         return [(left.read("dates"), right.read("dates"))]
     pairs = _numbers(left.numbers, right.numbers)
     if left.failures("numbers").any() or right.failures("numbers").any():
-        pairs += [(left.times, right.times), (left.known_texts, right.known_texts)]
+        pairs.append((left.times, right.times))
+        # Among words, NA is a word too, such as Namibia's code.
+        are_words = not any(side.series.count() for pair in pairs for side in pair)
+        pairs.append(
+            (left.texts, right.texts) if are_words else (left.known_texts, right.known_texts)
+        )
     return pairs
 
 
@@ -118,7 +128,7 @@ def point_out_near_misses(cells: Value, sought: list[str], option: str) -> None:
     texts, log = cells.texts.series.drop_nulls(), logging.getLogger("basketry")
     taken = [each for text in sought for each in _spellings(text)]
     others = texts.head(10_000).filter(~texts.head(10_000).is_in(taken))
-    folded = _folded(pl.Series(sought)).replace("", None)
+    folded = _folded(pl.Series(sought)).str.replace(r"^\d+$", "").replace("", None)  # 1.8 is not 18
     present = set(texts.filter(texts.is_in(taken)))
     if len(near := others.filter(_folded(others).is_in(folded.implode())).head(3)):
         meant = pl.Series(sought).filter(folded.is_in(_folded(near).implode()))

@@ -27,7 +27,7 @@ def explained(option: str, condition: str) -> Iterator[None]:
         yield
     except (ConditionError, pl.exceptions.PolarsError) as error:
         problem = str(error).partition("\n")[0][:500]
-        example = _EXAMPLES.get(option, "lift > 2 AND count >= 10")
+        example = _EXAMPLES.get(option, "one_column > 2 AND another = 'text'")
         raise BasketryError(
             f"Cannot use {option} {shortened(condition)}: {problem}. "
             f"Write a condition such as: {example}"

@@ -26,7 +26,7 @@ class TextCondition:
     def __init__(
         self, text: str, option: str, on_column: Callable[[str], object], aggregates: bool
     ) -> None:
-        self._text, self._option = text, option
+        self._text, self._option, self._has_run = text, option, False
         with explained(option, text):
             self._tree = parse(text, FUNCTIONS | AGGREGATES if aggregates else FUNCTIONS, on_column)
 
@@ -38,9 +38,10 @@ class TextCondition:
         with explained(self._option, self._text):
             result = evaluation.value(self._tree).read("truths")
         for cells, sought in evaluation.sought.items():
-            if sought:
+            if sought and not self._has_run:
                 point_out_near_misses(cells, sought, self._option)
-        passes = result.series.fill_null(False).to_numpy()
+        self._has_run = True
+        passes = result.series.alias("").fill_null(False).to_numpy()
         return np.full(row_count, passes) if result.codes is None else passes[result.codes]
 
 
@@ -89,6 +90,7 @@ class _Evaluation:
         cells, codes = (
             (column.values, column.codes) if isinstance(column, Column) else (column, None)
         )
+        cells = cells.alias("")  # Polars would take a name such as ^a$ for a pattern
         if cells.dtype.is_float():
             cells = cells.fill_nan(None)
         elif cells.dtype == pl.String:

@@ -30,7 +30,7 @@ def evaluate(expression: pl.Expr, row_count: int, column: Callable[[str], pl.Ser
             raise ConditionError(f"it is nested more than {MAX_DEPTH} deep. Use is_in")
     with explained("the filter", str(expression)):
         named = [column(name).alias(name) for name in {*expression.meta.root_names()}]
-        frame = pl.DataFrame(named, height=row_count).fill_nan(None)
+        frame = pl.DataFrame(height=row_count).with_columns(named).fill_nan(None)
         return frame.with_columns(keep=_guarded(expression.meta.undo_aliases(), frame))["keep"]
 
 

@@ -31,13 +31,28 @@ def rows_passing(
         condition = evaluate(condition, row_count, column)
     if isinstance(condition, pl.Series) and condition.dtype == pl.Boolean:
         condition = condition.fill_null(False)
-    mask = np.asarray(condition)
+    mask = np.asarray(by_position(condition))
     if mask.shape != (row_count,) or (mask.dtype != np.bool_ and row_count):
         raise BasketryError(
             'A filter must be true or false for each row, as "count >= 10" or '
             'pl.col("count") >= 10 is.'
         )
     return mask.astype(np.bool_)
+
+
+def by_position(values: Any) -> Any:
+    """A value for each row. A pandas Series that was reordered could be meant in two ways."""
+    index = values.index if hasattr(values, "iloc") else None
+    if (
+        index is not None
+        and not index.is_monotonic_increasing
+        and set(index) == {*range(len(index))}
+    ):
+        raise BasketryError(
+            "This Series has its index out of order. To go by the index, give series.sort_index(); "
+            "to go by position, give series.to_numpy()."
+        )
+    return values
 
 
 def _encoded(cells: pl.Series) -> Column | pl.Series:

@@ -1,5 +1,6 @@
 """The operators and functions of a condition, other than comparisons."""
 
+import logging
 import operator
 import re
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from basketry.core.conditions.errors import ConditionError
+from basketry.core.conditions.errors import ConditionError, shortened
 from basketry.core.conditions.values import (
     LARGEST_WHOLE,
     Kind,
@@ -68,6 +69,15 @@ def _round(number: pl.Expr, digits: pl.Expr | float = 0) -> pl.Expr:
     return without_rounding_error(scaled / scale)
 
 
+def _truncated(number: pl.Expr) -> pl.Expr:
+    fraction = without_rounding_error(number.cast(pl.Float64)).abs() % 1
+    return (
+        pl.when(fraction > 0)
+        .then(number - number.abs() % 1 * number.sign())
+        .otherwise(number.round())
+    )
+
+
 def _substring(text: pl.Expr, start: pl.Expr, length: pl.Expr | int = 2**31) -> pl.Expr:
     """Places count from 1, and those before the first hold nothing."""
     return text.str.slice((start - 1).clip(0), (length + (start - 1).clip(None, 0)).clip(0))
@@ -94,8 +104,14 @@ def _item_type(lists: Value) -> pl.DataType:
 
 
 def _contains(lists: Value, item: Value) -> Value:
-    item = item.holding(item.texts.series.cast(_item_type(lists), strict=False))
-    return apply(lambda items, one: items.list.contains(one), lists, item, kind="truth")
+    typed = item.holding(item.texts.series.cast(_item_type(lists), strict=False))
+    found = apply(lambda items, one: items.list.contains(one), lists, typed, kind="truth")
+    if item.kind in ("quoted", "number") and len(found.series) and not found.series.any():
+        absent = f"no row has {shortened(item.texts.series[0])} in {lists.name}"
+        if item.kind == "number" and _item_type(lists) == pl.String:  # perhaps an id, among names
+            raise ConditionError(f"{absent}. To find an item by its id, give `containing=`")
+        logging.getLogger("basketry").warning(f"The filter: {absent}.")
+    return found
 
 
 def _join(lists: Value, mark: Value) -> Value:
@@ -158,7 +174,7 @@ OPERATORS = {
     "like": _like("s"),
     "ilike": _like("si"),
     "as double": _arithmetic(lambda x: x),
-    "as int": _arithmetic(lambda x: x - x.abs() % 1 * x.sign(), exact=True),
+    "as int": _arithmetic(_truncated, exact=True),
     "as text": _textual(lambda text: text, "cells"),
 }
 FUNCTIONS = {

@@ -21,7 +21,8 @@ _LONGEST_NAME = 1000
 
 _TOKEN = re.compile(
     r"(?:(?:date|timestamp|time)\s*)?(?P<text>'(?:[^']|'')*+')"
-    r"""|(?P<quoted>"(?:[^"]|"")*+"|`[^`]*`|(?<!\bin)(?<!\bin\s)\[[^]\[]*\])"""
+    r"""|(?P<quoted>"(?:[^"]|"")*+"|`[^`]*`|\[[^]\[]*\])"""
+    r"|(?P<list>in\s*\[)"
     r"|(?P<date>\d{4}(?:-\d\d?-|/\d\d?/)\d\d?\b|\d\d?(?:-\d\d?-|/\d\d?/)\d{4}\b)"
     r"|(?P<number>(?a:\d++\.?\d*+|\.\d++)(?:e[-+]?[0-9]+)?(?!\w))"
     r"|(?:::\s*|as\s+(?=\w+\s*\)))(?P<type>\w+)"
@@ -80,7 +81,10 @@ def _tokens(
         word, span = found[0].lower(), (found.start(), found.end() - 1)
         if found["comment"]:
             continue
-        if word in _KEYWORDS:
+        if found["list"]:
+            yield Token(TokenType.IN, "in", 1, 1, *span)
+            kind = TokenType.L_PAREN
+        elif word in _KEYWORDS:
             kind = _KEYWORDS[word]
         elif found["text"]:
             kind, word = TokenType.STRING, clean_text(found["text"])[1:-1].replace("''", "'")
@@ -158,7 +162,7 @@ def _parts(tree: Any) -> tuple[str, list[Any], Any]:
         return "array_contains", [tree.args["field"], tree.this], None
     if isinstance(tree, exp.In) and tree.expressions:
         return "in", [tree.this, *(each for each in tree.expressions if not _constant(each))], None
-    if isinstance(tree, exp.Anonymous) and not _is_any(tree):
+    if isinstance(tree, exp.Anonymous) and tree.name.endswith("()") and not _is_any(tree):
         return tree.name.removesuffix("()"), tree.expressions, None
     if isinstance(tree, exp.Cast):
         return f"as {tree.to.this.name.lower()}", [tree.this], None

@@ -69,6 +69,8 @@ class Value:
             texts = texts.str.strip_suffix(".0")
         elif self.series.dtype.is_temporal():
             texts = texts.str.replace(r"\.0+$", "")
+            if texts.str.ends_with(" 00:00:00").all():  # pandas has no type for dates alone
+                texts = texts.str.strip_suffix(" 00:00:00")
         return self.holding(
             texts if self.exact is None else self.exact.column.texts.fill_null(texts)
         )
@@ -112,6 +114,10 @@ class Value:
             lambda x: pl.when(x == x.floor(), x.abs() < _EXACT_IN_A_FLOAT).then(x).cast(pl.Int128),
             self,
         )
+
+    @property
+    def is_percentage(self) -> bool:
+        return self.series.dtype == pl.String and self.series.str.ends_with("%").any()
 
     @cached_property
     def is_dated(self) -> bool:
@@ -167,7 +173,7 @@ def apply(function: Callable[..., pl.Expr], *values: Value, kind: Kind = "cells"
             return pl.lit(value.series).first()
         return pl.lit(value.rows if codes is None else value.series)
 
-    series = pl.select(function(*map(operand, values))).to_series()
+    series = pl.select(function(*map(operand, values)).alias("")).to_series()
     return Value(series, kind, codes, first.name, first.formats)
 
 

@@ -60,7 +60,8 @@ class PandasTable(Table):
             name for name in frame.index.names if name is not None and name not in frame.columns
         ]
         # Some columns are read later, and must not show what the caller does to them meanwhile.
-        self._frame, self._levels, self.index_width = frame.copy(deep=False), levels, len(levels)
+        self._frame = frame.copy(deep=not _copies_on_write())
+        self._levels, self.index_width = levels, len(levels)
         super().__init__("the pandas frame", [*levels, *frame.columns.tolist()])
         self.has_header = self.names != list(range(len(self.names)))
 
@@ -80,6 +81,12 @@ class PandasTable(Table):
 
     def holds_lists(self, position: int) -> bool:
         return _first_is_list(self._cells(position).dropna().head(1).tolist())
+
+
+def _copies_on_write() -> bool:
+    import pandas as pd
+
+    return not pd.__version__.startswith("2.") or pd.options.mode.copy_on_write is True
 
 
 def _dense(cells: Any) -> Any:
