@@ -35,11 +35,16 @@ class BasketColumns:
 
     keys: pl.DataFrame | None = None
     customer: pl.Series | None = None
-    #: That of the basket's earliest line.
+    #: That of the basket's earliest line. Whole numbers give only an order, such as 1, 2, 3.
     time: pl.Series | None = None
     source: SourceColumns | None = None
     #: Where these baskets are among all that were read, unless they are all of them.
     positions: Int64s | None = None
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether the baskets have dates, and not just order numbers."""
+        return self.time is not None and self.time.dtype.is_temporal()
 
     def take(self, indices: Int64s) -> "BasketColumns":
         customer, time = (

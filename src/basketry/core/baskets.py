@@ -51,8 +51,8 @@ class Baskets:
 
     sets: Sets
     vocabulary: Vocabulary
-    #: Per entry of `sets.codes`, where the source has them: the net "quantity" and "amount", and
-    #: the "time" at which it was first put in the basket. NaN and NaT stand for what is unknown.
+    #: Per entry of `sets.codes`, where the source has them: the net "quantity", its "amount" and
+    #: "cost", and the "time" at which it was first put in the basket. NaN and NaT are unknown.
     lines: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     context: BasketColumns = field(default_factory=BasketColumns)
     #: The lines whose quantities add up to no purchase, such as those of credit notes.

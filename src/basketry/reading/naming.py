@@ -1,5 +1,6 @@
 """What the user says about items: their names, their groups, and which to leave out."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from basketry.core.cells.column import Column
 from basketry.core.matching import look_up
-from basketry.core.names import fold
+from basketry.core.names import fold, positions_named
 from basketry.core.recoding import Recoding, clean_label, tell_apart
 from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.errors import BasketryError
@@ -29,10 +30,10 @@ _GROUP_HEADERS = re.compile(r".*(category|group|department|aisle|family|class|ty
 _COLUMN_OPTION = {"group_items": "group_column", "cross_category": "category_column"}
 
 
-def labelled(recoding: Recoding, labels: Any, item_column: Any) -> Recoding:
+def labelled(recoding: Recoding, labels: Any, item_column: Any, column: Any) -> Recoding:
     """Name each id. Ids that share a name stay apart, each with its id in brackets."""
     old = recoding.vocabulary
-    mapping, details = read_mapping(labels, "labels", old, item_column)
+    mapping, details = read_mapping(labels, "labels", old, item_column, column)
     found, entries = look_up(old, mapping, "labels", "name")
     ids = old.names if old.ids is None else old.ids
     if ids.dtype.is_float() and ids.equals(ids.cast(pl.Int64, strict=False).cast(ids.dtype)):
@@ -79,6 +80,10 @@ def read_mapping(
 
     For `labels`, also the table's other columns that describe an item, with a row for each entry.
     """
+    known = vocabulary.details
+    names_column = isinstance(source, str) and not os.path.exists(source)
+    if names_column and known is not None and (found := positions_named(source, known.columns)):
+        return dict(zip(vocabulary.labels, known.to_series(found[0]), strict=True)), None
     options = ReadOptions(layout="table")
     opened = open_file(source, options) if is_file(source) else source
     if hasattr(opened, "items") and not hasattr(opened, "columns"):
@@ -96,7 +101,7 @@ def read_mapping(
     value = (
         _value_column(table, option, key)
         if column is None
-        else table.find(column, _COLUMN_OPTION[option])
+        else table.find(column, _COLUMN_OPTION.get(option, "label_column"))
     )
     entries = _one_value_each(columns[key], columns[value], option)
     keys, values = (
@@ -144,7 +149,7 @@ def _value_column(table: Table, option: str, key: int) -> int:
     headers = _GROUP_HEADERS if chooser else _NAME_HEADERS
     fitting = [p for p in others if headers.fullmatch(fold(table.names[p]))]
     if not fitting and len(others) != 1:
-        fix = f"Give `{chooser}=`." if chooser else "Call that column name."
+        fix = f"Give `{chooser}=`." if chooser else "Give `label_column=`."
         raise table.confusion(f"Cannot tell which column to take for `{option}=`.", fix)
     chosen, *rivals = fitting or others
     note = f"Took `{option}=` from the column {table.names[chosen]!r} of {table.source}."

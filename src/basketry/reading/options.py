@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from basketry.errors import BasketryError, require_choice
 
 LAYOUTS = ("long", "baskets", "onehot", "table")
-DETAILS = ("quantity", "price", "customer", "time")
+DETAILS = ("quantity", "price", "amount", "cost", "customer", "time")
 
 log = logging.getLogger("basketry")
 
@@ -46,6 +46,8 @@ class ReadOptions:
         "COLUMN", "netted per basket and item, so that returns cancel", on_spark="frames"
     )
     price: Any = _option("COLUMN", "the price of one unit")
+    amount: Any = _option("COLUMN", "the total of a line, in place of a price")
+    cost: Any = _option("COLUMN", "what one unit costs the shop")
     customer: Any = _option("COLUMN", "whose basket it is")
     time: Any = _option("COLUMN", "the date or time of a line")
     where: str | None = _option(
@@ -59,6 +61,7 @@ class ReadOptions:
         on_spark="frames",
     )
     labels: Any = _option("FILE", "a table of item ids and their names", on_items=True)
+    label_column: Any = _option("COLUMN", "that table's column of names", on_items=True)
     group_items: Any = _option(
         "FILE", "a table of items and groups to count instead", on_items=True
     )

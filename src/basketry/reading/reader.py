@@ -26,11 +26,14 @@ def read(
     item: Any = None,
     quantity: Any = None,
     price: Any = None,
+    amount: Any = None,
+    cost: Any = None,
     customer: Any = None,
     time: Any = None,
     where: str | None = None,
     exclude: Any = None,
     labels: Any = None,
+    label_column: Any = None,
     group_items: Any = None,
     group_column: Any = None,
     header: bool | None = None,
@@ -60,11 +63,14 @@ def read(
         quantity: A column to net per basket and item; only a positive net is a purchase.
             For this and the next three, "" takes no column even if the header suggests one.
         price: The column with the price of one unit.
+        amount: The column with the total of a line, in place of `price`.
+        cost: The column with what one unit costs the shop.
         customer: The column that says whose basket it is.
         time: The column with the date or time.
         where: An SQL condition on the columns, such as "Country = 'France' AND Quantity > 1".
         exclude: Items to leave out. A basket that this empties still counts.
         labels: Names for item ids: a mapping, a file or a table.
+        label_column: The column of `labels` that has the names.
         group_items: Groups to count instead of items: a mapping, a file or a table.
         group_column: The column of `group_items` that has the groups.
         header: Whether a file's first row names its columns. If not, they are called 1, 2, 3...
@@ -107,7 +113,9 @@ def _opened(source: Any, options: ReadOptions) -> Table | Lines:
 
 def _named(recoding: Recoding, options: ReadOptions, origin: Origin | None) -> Recoding:
     if options.labels is not None:
-        recoding = labelled(recoding, options.labels, origin and origin.options.get("item"))
+        recoding = labelled(
+            recoding, options.labels, origin and origin.options.get("item"), options.label_column
+        )
     return recoding if options.exclude is None else without(recoding, options.exclude)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from basketry.core.basket_columns import BasketColumns
 from basketry.core.baskets import check_limit
 from basketry.core.cells.column import Column, factorize
+from basketry.core.cells.dates import are_order_numbers
 from basketry.core.cells.numbers import require_numbers, unreadable
 from basketry.core.origin import Origin
 from basketry.core.recoding import Merge, Recoding, earliest, tell_apart
@@ -41,6 +42,8 @@ class _Parsed(NamedTuple):
 
     quantity: Floats | None
     price: Floats | None
+    amount: Floats | None
+    cost: Floats | None
     time: NDArray[np.datetime64] | None
 
 
@@ -132,7 +135,11 @@ class _Reading:
         recoding = Recoding.of(self.entries.labels)
         returned = None if quantity is None else self._net(basket_of_row, recoding, quantity)
         parsed = _Parsed(
-            quantity, self._optional("price", self._numbers), self._optional("time", self._times)
+            quantity,
+            self._optional("price", self._numbers),
+            self._optional("amount", self._numbers),
+            self._optional("cost", self._numbers),
+            self._optional("time", self._times),
         )
         # Baskets are formed only now, so that one with no line left, as a credit note, is none.
         lines = self._lines_among(self.kept, basket_of_row, parsed, recoding)
@@ -154,6 +161,10 @@ class _Reading:
             values["quantity"] = parsed.quantity[rows]
         if parsed.price is not None:
             values["amount"] = parsed.price[rows] * values.get("quantity", 1)
+        if parsed.amount is not None:
+            values["amount"] = parsed.amount[rows]
+        if parsed.cost is not None:
+            values["cost"] = parsed.cost[rows] * values.get("quantity", 1)
         keys, customer, time = self._keys(first_rows), None, None
         if "customer" in self.plan.details:
             customer = self._customers(among, basket_of_row, present)
@@ -165,6 +176,8 @@ class _Reading:
             time = pl.Series(self.columns[self.plan.details["time"]].name, starts)
             if self._has_only_days:
                 time = time.cast(pl.Date)
+            if are_order_numbers(self.columns[self.plan.details["time"]]):
+                time = time.dt.epoch("s")
         baskets = first_rows if keys is None else keys
         source = (
             TableColumns(self.table, self.plan, self.condition, self.formats, baskets)

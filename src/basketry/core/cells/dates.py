@@ -58,6 +58,14 @@ def is_dated(column: Column) -> bool:
     return any(2 * moments.count() > len(texts) for moments in parsed)
 
 
+def are_order_numbers(column: Column) -> bool:
+    """Whether a time column only counts 1, 2, 3... They are parsed as seconds from 1970."""
+    if column.values.dtype.is_temporal():
+        return False
+    numbers = column.known_texts.drop_nulls().cast(pl.Float64, strict=False).to_numpy()
+    return len(numbers) > 0 and bool((numbers % 1 == 0).all() and numbers.min() < _SERIAL_DAYS[0])
+
+
 def _from_numbers(numbers: pl.Series) -> pl.Series:
     """Dates as 20240131, as a spreadsheet's serial numbers, or as a count from 1970."""
     known = numbers.drop_nulls().to_numpy()

@@ -153,7 +153,9 @@ def _plan_item_column(table: Table, options: ReadOptions) -> Plan:
             "Cannot tell which column says which basket.", _basket_advice(table, items[0])
         )
     free = set(range(len(table.names))) - {*items, *(key if len(key) == 1 else [])}
-    details = _details(table, options, DETAILS[2:] if listed else DETAILS, free)
+    details = _details(
+        table, options, DETAILS[-2:] if listed else (*DETAILS[:2], *DETAILS[-2:]), free
+    )
     return Plan("baskets" if listed else "long", items, key, details, listed)
 
 
@@ -208,7 +210,7 @@ def _plan_onehot(
         key = [
             p for p in columns_like("basket", table.names) if p in others or p < table.index_width
         ][:1]
-    details = _details(table, options, DETAILS[2:], others)
+    details = _details(table, options, DETAILS[-2:], others)
     words = {p for p in others if not all(is_number(c) or c.casefold() in MARKS for c in cells[p])}
     aside = {*key, *details.values(), *words.intersection(filtered_by)}
     if 0 in others and len(cells[0]) > 4 and is_identifier(table, 0):

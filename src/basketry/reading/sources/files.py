@@ -48,6 +48,11 @@ def open_file(source: Any, options: ReadOptions) -> Any:
     return GridTable(_unwrapped(grid, options), options)
 
 
+def read_bytes(source: Any) -> tuple[str, bytes]:
+    """The name of a file or a stream, and all its bytes, unpacked."""
+    return _contents(source, None)[:2]
+
+
 def _contents(source: Any, encoding: str | None) -> tuple[str, bytes, str | None]:
     """The source's name, its bytes unpacked, and their encoding if that is known."""
     if isinstance(source, str) and source == "-":
