@@ -11,6 +11,7 @@ import concurrent.futures.thread  # noqa: F401
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from basketry.errors import AmbiguousInputError as AmbiguousInputError
 from basketry.errors import BasketryError as BasketryError
 from basketry.errors import TooManyResultsError as TooManyResultsError
 
@@ -41,7 +42,7 @@ _HOME_OF = {
     "substitutes": "analysis",
     "write_report": "web.report",
 }
-__all__ = ["BasketryError", "TooManyResultsError", *_HOME_OF]
+__all__ = ["AmbiguousInputError", "BasketryError", "TooManyResultsError", *_HOME_OF]
 
 if TYPE_CHECKING:
     from basketry.analysis import adjust as adjust

@@ -4,7 +4,7 @@ A message names the cause and the fix. It writes an option in backticks as Pytho
 as `min_count=5` or `basket=`, and the command respells that as a flag (see `cli/messages.py`).
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 
 class BasketryError(ValueError):
@@ -17,6 +17,12 @@ class TooManyResultsError(BasketryError):
 
 class NoBasketsError(BasketryError):
     """Every line of the input was left out."""
+
+
+class AmbiguousInputError(BasketryError):
+    """The source could be read in several ways. Each of `choices` has options that settle it."""
+
+    choices: Sequence[Mapping[str, object]] = ()
 
 
 def require_choice(option: str, value: object, choices: Collection[str]) -> None:

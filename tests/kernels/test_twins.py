@@ -45,6 +45,7 @@ ARGUMENTS = {
     ),
     intrinsics.product_at_least: st.tuples(*[signed] * 4),
     intrinsics.word_at: st.just((id(_OBJECT) + objects._TYPE_FIELD,)),
+    intrinsics.eight_bytes: st.tuples(arrays(np.uint8, 13, fill=st.nothing()), starts),
     intrinsics.atomic_load: st.tuples(arrays(np.int64, 1)),
     intrinsics.prefetch: st.tuples(arrays(np.int32, 4), st.integers(0, 10**6)),
     intrinsics.compare_and_swap: st.tuples(

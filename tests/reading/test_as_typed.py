@@ -39,9 +39,9 @@ def test_items_that_happen_to_count_up_stay(text, saved, baskets_of):
     assert baskets_of(saved(text)) == [line.split(",") for line in text.split()]
 
 
-@pytest.mark.parametrize(("owner", "items"), [("Viewer", "Movies"), ("No", "Groceries")])
+@pytest.mark.parametrize(("owner", "items"), [("Person", "Movies"), ("No", "Groceries")])
 def test_a_header_over_named_baskets_is_asked_about(owner, items, saved, baskets_of):
-    names = ["Ann", "Bo", "Cy", "Di"] if owner == "Viewer" else "1234"
+    names = ["Ann", "Bo", "Cy", "Di"] if owner == "Person" else "1234"
     rows = [[owner, items], *([name, *each] for name, each in zip(names, BASKETS, strict=True))]
     path = saved("".join(",".join(row) + "\n" for row in rows))
     with pytest.raises(bk.BasketryError, match=f"`basket='{owner}'` `item='{items}'`"):

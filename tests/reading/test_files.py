@@ -121,7 +121,7 @@ def test_a_workbook_column_of_numbers_and_text(saved):
 
 def test_two_sheets_of_data_need_a_choice(saved, baskets_of):
     path = saved({"May": [["Order", "Item"], [1, "tea"]], "June": [["Order", "Item"], [1, "jam"]]})
-    with pytest.raises(bk.BasketryError, match="`sheet='May'` or `sheet='June'`"):
+    with pytest.raises(bk.BasketryError, match="`sheet='May'`\n  `sheet='June'`"):
         bk.read(path)
     assert baskets_of(path, sheet="june") == baskets_of(path, sheet=2) == [["jam"]]
     with pytest.raises(bk.BasketryError, match="no sheet 'July'"):
@@ -151,7 +151,7 @@ def test_streams(baskets_of, monkeypatch):
         (bytes(range(256)), "a.csv", "encoding="),
         (b"PK\x03\x04 broken", "a.xlsx", "as a workbook"),
         (b"PAR1", "a.parquet", "Cannot read"),
-        (gzip.compress(LONG.encode())[:30], "a.csv.gz", "Cannot read"),
+        (gzip.compress(LONG.encode(), mtime=0)[:30], "a.csv.gz", "Cannot read"),
         (b'{"a": ', "a.json", "not valid JSON"),
     ],
 )
@@ -160,14 +160,9 @@ def test_a_bad_file_gets_a_message(content, name, cause, saved):
         bk.read(saved(content, name))
 
 
-def test_a_path_is_one_local_file(saved, tmp_path):
-    saved(LONG)
-    with pytest.raises(bk.BasketryError, match="There is no file"):
-        bk.read(tmp_path / "*.csv")
+def test_only_local_files_are_read(saved, tmp_path):
     with pytest.raises(bk.BasketryError, match="only local files"):
-        bk.read((tmp_path / "data.csv").as_uri())
-    with pytest.raises(bk.BasketryError, match="Cannot read"):
-        bk.read(tmp_path)
+        bk.read(saved(LONG).as_uri())
 
 
 @pytest.mark.parametrize("header", ["", "cart\n", "films\n"])

@@ -20,15 +20,20 @@ import basketry as bk
             ["a"],
         ),
         ("order,item,product\n1,a,b\n", "`item='product'`", {"item": "product"}, ["b"]),
-        ("Beleg,Ware\n1,a\n1,b\n2,a\n", "`basket=COLUMN`", {"layout": "long"}, ["a", "b"]),
+        (
+            "Beleg,Ware\n1,a\n1,b\n2,a\n",
+            "`basket='Beleg'` `item='Ware'`",
+            {"layout": "long"},
+            ["a", "b"],
+        ),
         (
             "Beleg,Ware,Ort\n1,a,x\n1,b,x\n2,a,y\n",
-            "`item=COLUMN`",
+            "`basket='Beleg'` `item='Ware'`",
             {"basket": "Beleg", "item": "Ware"},
             ["a", "b"],
         ),
-        ("1,a\n1,b\n2,a\n", "`basket=COLUMN`", {"basket": 1, "item": 2}, ["a", "b"]),
-        ("1,7\n1,8\n2,7\n", "`basket=COLUMN`", {"layout": "long"}, ["7", "8"]),
+        ("1,a\n1,b\n2,a\n", "`basket='1'` `item='2'`", {"basket": 1, "item": 2}, ["a", "b"]),
+        ("1,7\n1,8\n2,7\n", "`basket='1'` `item='2'`", {"layout": "long"}, ["7", "8"]),
         (
             "1,a,b\n2,b,c\n3,a,c\n",
             "`layout='baskets'`",
@@ -51,12 +56,15 @@ def test_an_ambiguous_file_stops_with_the_fix(text, advice, options, first, save
     with pytest.raises(bk.BasketryError, match="Cannot tell") as stop:
         bk.read(saved(text))
     assert advice in str(stop.value)
+    assert all(len(bk.read(saved(text), **choice)) for choice in stop.value.choices)
     assert baskets_of(saved(text), **options)[0] == first
 
 
 def test_it_says_what_it_took(saved, notes):
     bk.read(saved("INVOICE NO.;StockCode;Description;Qty\n1;7;tea;2\n"))
-    taken = "`layout='long'` `basket='INVOICE NO.'` `item='Description'` `quantity='Qty'`"
+    taken = (
+        "`basket='INVOICE NO.'` `item='StockCode'` `label_column='Description'` `quantity='Qty'`"
+    )
     assert f"{taken} `separator=';'` `encoding='ascii'`" in notes.text
 
 
@@ -120,12 +128,13 @@ def test_names_that_look_alike_are_pointed_out(saved, notes):
     "options",
     [
         {"layout": "wide"},
-        {"separator": ";;"},
+        {"separator": '"'},
         {"bins": -1},
         {"where": 5},
         {"header": 0},
         {"decimal": ";"},
-        {"item": ["a", "b"]},
+        {"time": ["a", "b"]},
+        {"liked": "good"},
     ],
 )
 def test_a_bad_option_is_named(options, saved):

@@ -2,6 +2,7 @@ from collections import Counter
 from datetime import datetime
 from itertools import combinations
 
+import polars as pl
 import pytest
 
 import basketry as bk
@@ -41,7 +42,9 @@ def test_semicolons_and_decimal_commas(data):
 
 @pytest.mark.parametrize("name", ["online_retail.csv.gz", "online_retail.xlsx"])
 def test_france(name, data):
-    baskets = bk.read(data / name, where="Country = 'France'", exclude=["POSTAGE"])
+    baskets = bk.read(
+        data / name, item="Description", where="Country = 'France'", exclude=["POSTAGE"]
+    )
     assert (len(baskets), len(baskets.items), (baskets.sets.sizes == 0).sum()) == (392, 1562, 5)
     assert baskets.origin.lines == 541_909
     assert (
@@ -53,8 +56,24 @@ def test_france(name, data):
 
 
 def test_all_countries(data):
-    baskets = bk.read(data / "online_retail.csv.gz")
+    baskets = bk.read(data / "online_retail.csv.gz", item="Description")
     assert (len(baskets), len(baskets.items)) == (20_136, 4065)
+
+
+def test_a_renamed_product_stays_one(data):
+    baskets = bk.read(data / "online_retail.csv.gz")
+    numbered = bk.read(data / "baskets/online-retail.dat")
+    assert sorted(baskets.item_counts) == sorted(numbered.item_counts)
+    popcorn = baskets.item_table().filter(item_id="22197")
+    assert popcorn["item"].to_list() == ["POPCORN HOLDER"]
+    assert baskets.items[baskets.item_counts.argmax()] == "WHITE HANGING HEART T-LIGHT HOLDER"
+
+
+def test_the_grocers_line_totals_are_no_prices(data):
+    path = data / "grocer/transactions.parquet"
+    sold = pl.read_parquet(path).filter(pl.col("quantity") > 0)["sales_value"].sum()
+    for baskets in (bk.read(path), bk.read(path, price="sales_value")):
+        assert baskets.lines["amount"].sum() == pytest.approx(sold)
 
 
 def test_films_with_one_title_stay_two(data):

@@ -62,10 +62,21 @@ def _refuse_an_input(target: os.stat_result, message: str, options: argparse.Nam
     if stat.S_ISCHR(target.st_mode):  # a terminal may be both read and written
         return
     inputs = [v for name, v in vars(options).items() if name != "output" and isinstance(v, str)]
+    for name in ("source", "second_source", "batch", "labels", "group_items"):
+        inputs += _files_within(getattr(options, name, None))
     files = filter(os.path.exists, map(os.path.expanduser, inputs))
     is_stdin = "-" in inputs and descriptor_on(target, sys.stdin) is not None
     if is_stdin or any(os.path.samestat(os.stat(path), target) for path in files):
         raise BasketryError(message)
+
+
+def _files_within(source: Any) -> list[str]:
+    from basketry.reading.sources.databases import file_of_url
+    from basketry.reading.sources.folders import files_in
+
+    if isinstance(source, str) and (path := file_of_url(source)):
+        return [str(path)]
+    return files_in(source) or []
 
 
 def check_output(options: argparse.Namespace) -> None:

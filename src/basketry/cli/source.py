@@ -1,6 +1,7 @@
 """The flags that say how to read baskets."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from basketry.cli.options import add_flag, given
@@ -10,9 +11,17 @@ if TYPE_CHECKING:
     from basketry.core.baskets import Baskets
 
 
+_SOURCE = "the baskets: files, a folder, a pattern, a database, or - for standard input"
+
+
+class _OneOrSeveral(argparse.Action):
+    def __call__(self, parser: Any, options: Any, values: Any, flag: Any = None) -> None:
+        setattr(options, self.dest, values[0] if len(values) == 1 else [*map(Path, values)])
+
+
 def add_source(parser: argparse.ArgumentParser) -> None:
     """Add the FILE argument (`source`) and the reading flags."""
-    parser.add_argument("source", metavar="FILE", help="the baskets, or - for standard input")
+    parser.add_argument("source", metavar="FILE", nargs="+", action=_OneOrSeveral, help=_SOURCE)
     add_reading_flags(parser)
 
 

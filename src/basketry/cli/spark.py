@@ -83,8 +83,8 @@ def _check(options: argparse.Namespace) -> None:
             '`spark=` takes a master: "local[*]", yarn, spark://HOST:PORT or k8s://ADDRESS; '
             f"got {options.spark!r}."
         )
-    if options.source == "-":
-        raise BasketryError("Spark cannot read standard input. Give a file or a folder.")
+    if options.source == "-" or isinstance(options.source, list):
+        raise BasketryError("Spark cannot read standard input or a list. Give a file or a folder.")
     if not options.output:
         raise BasketryError("With `spark=`, name a folder to write: `output=result.parquet`.")
     if not files.is_remote(options.output):

@@ -15,6 +15,7 @@ from basketry.core.basket_columns import BasketColumns
 from basketry.core.cells.column import factorize
 from basketry.core.cells.formats import CellFormats
 from basketry.core.conditions.filtering import rows_passing
+from basketry.core.line_values import LineValues
 from basketry.core.list_columns import beside, values_at
 from basketry.core.matching import look_up, matching_codes
 from basketry.core.origin import Origin
@@ -52,7 +53,7 @@ class Baskets:
     sets: Sets
     vocabulary: Vocabulary
     #: Per entry of `sets.codes`, where the source has them: the net "quantity", its "amount" and
-    #: "cost", and the "time" at which it was first put in the basket. NaN and NaT are unknown.
+    #: "cost", the mean "rating", and the first "time". NaN and NaT stand for what is unknown.
     lines: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     context: BasketColumns = field(default_factory=BasketColumns)
     #: The lines whose quantities add up to no purchase, such as those of credit notes.
@@ -61,21 +62,20 @@ class Baskets:
     origin: Origin | None = None
     #: The items before any filter. To ask for one that a filter left out is no mistake.
     unfiltered: Vocabulary | None = None
+    #: The lines that were rated below `liked`.
+    seen: "Baskets | None" = None
 
     @staticmethod
     def from_lines(
         rows: Rows,
         recoding: Recoding,
         lines: Mapping[str, NDArray[Any]],
-        returns: "Baskets | None",
         **fields: Any,
     ) -> "Baskets":
         """Baskets from rows that may repeat an item. `lines` has values for each of their codes."""
         merge = Merge(rows, recoding, tracked=bool(lines))
-        merged = {name: merge.combine(values) for name, values in lines.items()}
-        if returns is not None and not returns.sets.sizes.all():  # of items that are gone
-            returns = returns.take(np.flatnonzero(returns.sets.sizes))
-        return Baskets(merge.sets, recoding.vocabulary, merged, returns=returns, **fields)
+        merged = LineValues.derived(lines, lambda name, each: merge.combine(each, name == "rating"))
+        return Baskets(merge.sets, recoding.vocabulary, merged, **fields)
 
     def __len__(self) -> int:
         return len(self.sets)
@@ -117,20 +117,29 @@ class Baskets:
         require_working_polars()
         indices = checked_positions(indices, len(self), "basket")
         offsets, entries = self.sets.entries_of(indices)
-        lines = {name: values[entries] for name, values in self.lines.items()}
+        lines = LineValues.derived(self.lines, lambda _, values: values[entries])
         context = self.context.take(indices)
-        returns = self.returns and self.returns.take(self.returns.context.related_to(context))
-        return Baskets(
-            Sets(offsets, self.sets.codes[entries]), self.vocabulary, lines, context, returns
-        )
+        apart = self._apart(lambda each: each.take(each.context.related_to(context)))
+        sets = Sets(offsets, self.sets.codes[entries])
+        return Baskets(sets, self.vocabulary, lines, context, **apart)
+
+    def _apart(self, change: "Callable[[Baskets], Baskets]") -> dict[str, Any]:
+        """The lines that are in no basket, after a `change`."""
+        tables = {"returns": self.returns, "seen": self.seen}
+        return {name: change(each) for name, each in tables.items() if each is not None}
+
+    def without_empty(self) -> "Baskets":
+        """Only the baskets that have an item."""
+        sizes = self.sets.sizes
+        return self if sizes.all() else self.take(np.flatnonzero(sizes))
 
     def recoded(self, recoding: Recoding) -> "Baskets":
         """The same baskets with their items renamed, merged or left out."""
         if recoding.changes_nothing(self.vocabulary):
             return self
-        returns = None if self.returns is None else self.returns.recoded(recoding)
-        fields = {"context": self.context, "origin": self.origin}
-        return Baskets.from_lines(self.sets.rows, recoding, self.lines, returns, **fields)
+        apart = self._apart(lambda each: each.recoded(recoding).without_empty())
+        fields = {"context": self.context, "origin": self.origin, **apart}
+        return Baskets.from_lines(self.sets.rows, recoding, self.lines, **fields)
 
     def group_items(self, mapping: Mapping[Any, Any]) -> "Baskets":
         """Roll items up to the groups that `mapping` gives for their labels or ids.
@@ -203,7 +212,10 @@ class Baskets:
         asked = {"filter": texts, **named, "per": per == "customer" and per}
         lost = len(self.sets.codes) - len(kept.sets.codes), len(self) - len(kept)
         return replace(
-            kept, unfiltered=every_item, origin=self.origin and self.origin.filtered(asked, *lost)
+            kept,
+            unfiltered=every_item,
+            origin=self.origin
+            and self.origin.filtered(asked, *lost, "in baskets that a filter left out"),
         )
 
     def _customers_passing(self, passing: Bools, wanted: Bools, unwanted: Bools) -> Bools:

@@ -53,11 +53,7 @@ def look_up(
 ) -> tuple[list[Any], Int32s]:
     """The `noun` that a user's `mapping` gives each item, or None; and its entry there, or -1."""
     values = [*map(clean_label, mapping.values()), None]
-    keys = Recoding.of(list(mapping))
-    entry_of = np.full(len(keys.vocabulary) + 1, -1, np.int32)
-    entry_of[keys.codes] = np.arange(len(mapping))
-    entry_of[-1] = -1
-    entries = entry_of[matching_codes(vocabulary, keys.vocabulary)]
+    entries = entries_for(vocabulary, list(mapping))
     found = [values[entry] for entry in entries.tolist()]
     if missing := [code for code, value in enumerate(found) if value is None]:
         examples = join_items(vocabulary.texts[code] for code in missing[:3])
@@ -68,6 +64,15 @@ def look_up(
             "Each stands for itself."
         )
     return found, entries
+
+
+def entries_for(vocabulary: Vocabulary, keys: list[Any]) -> Int32s:
+    """For each item, its place among a user's `keys`, or -1."""
+    theirs, codes = Recoding.of(keys)
+    entry_of = np.full(len(theirs) + 1, -1, np.int32)
+    entry_of[codes] = np.arange(len(keys))
+    entry_of[-1] = -1
+    return entry_of[matching_codes(vocabulary, theirs)]
 
 
 def matching_codes(source: Vocabulary, target: Vocabulary) -> Int32s:
@@ -109,7 +114,8 @@ def _codes(source: LabelIndex, target: LabelIndex) -> Int32s:
 def _warn_of_other_ids(source: Vocabulary, by_id: Int32s, by_name: Int32s) -> None:
     differs = (by_id >= 0) & (by_id != by_name)
     # Some products are renamed, but seldom most of them, and seldom to another one's name.
-    if (differs & (by_name >= 0)).any() or 2 * differs.sum() > max((by_id >= 0).sum(), 2):
+    matched = (by_id >= 0).sum()
+    if 20 * (differs & (by_name >= 0)).sum() > matched or 2 * differs.sum() > max(matched, 2):
         _log.warning(
             f"The two sides give different names to {counted(int(differs.sum()), 'id')}, such as "
             f"that of {source.texts[differs.argmax()]}. Items were matched by id. If the sides "

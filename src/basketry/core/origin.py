@@ -18,6 +18,13 @@ class Origin:
     lines: int
     #: How many lines were left out for each reason.
     left_out: Mapping[str, int] = field(default_factory=dict)
+    #: Why the options that were found were taken, where their names alone do not say.
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def has_line_per_item(self) -> bool:
+        """Whether a line is one item of a basket. Otherwise it stays when an item goes."""
+        return self.options["layout"] == "long" and not isinstance(self.options["item"], list)
 
     @property
     def kept(self) -> int:
@@ -35,10 +42,12 @@ class Origin:
         """The same, with so many more lines left out for each reason."""
         return replace(self, left_out=dict(Counter(self.left_out) + Counter(counts)))
 
-    def filtered(self, options: Mapping[str, Any], entries: int, baskets: int) -> "Origin":
+    def filtered(
+        self, options: Mapping[str, Any], entries: int, baskets: int, reason: str
+    ) -> "Origin":
         """The account after a filter with `options` dropped so many entries and baskets."""
-        lost = entries if self.options["layout"] == "long" else baskets
-        return self.with_options(options).leaving_out({"in baskets that a filter left out": lost})
+        lost = entries if self.has_line_per_item else baskets
+        return self.with_options(options).leaving_out({reason: lost})
 
     def __str__(self) -> str:
         options = " ".join(f"`{name}={value!r}`" for name, value in self.options.items())

@@ -142,13 +142,19 @@ class Merge:
         self.entries = np.full(len(lines.codes) if tracked else 0, -1, np.int32)
         merge_repeats(lines, recoding.codes, latest, sets, self.entries)
         self.sets = Sets(sets.offsets, sets.codes[: sets.offsets[-1]])
+        if len(self.sets.codes) == len(lines.codes):
+            self.entries = np.empty(0, np.int32)  # `combine` has no need of them
 
-    def combine(self, values: NDArray[Any]) -> NDArray[Any]:
-        """The sum of each entry's lines; or of times, the first that is known."""
+    def combine(self, values: NDArray[Any], as_mean: bool = False) -> NDArray[Any]:
+        """The sum of each entry's lines or their mean; or of times, the first that is known."""
         if len(values) == len(self.sets.codes):  # no line was merged or left out
             return values
         if values.dtype.kind == "M":
             return earliest(values, self.entries, len(self.sets.codes))
+        if as_mean:
+            with np.errstate(invalid="ignore"):
+                means = self.combine(np.nan_to_num(values)) / self.combine(np.isfinite(values))
+            return as_contiguous(means, np.float64)
         sums = np.bincount(self.entries + 1, values, len(self.sets.codes) + 1)
         return as_contiguous(sums[1:], np.float64)
 

@@ -7,4 +7,4 @@ def read(source: Any) -> Any:
     """`recount` takes whatever `basketry.read` takes."""
     from basketry.reading import reader
 
-    return reader.read(source)
+    return reader.as_baskets(source)

@@ -25,7 +25,7 @@ from basketry.kernels.support.arrays import CountedSets, Int64s
 from basketry.mining import advice
 from basketry.mining.query import Levels, Query, source_of
 from basketry.output.display import Page, View, counted, join_items
-from basketry.reading.reader import read
+from basketry.reading.reader import as_baskets
 from basketry.runtime.threads import LimitExceededError, default_threads
 
 #: With more candidates and rules than this, only totals are given.
@@ -70,7 +70,7 @@ def explain(
     >>> explain([[1, 2], [1, 2], [1, 3]], min_count=2).totals["frequent"].to_list()
     [2, 1]
     """
-    baskets = read(baskets)
+    baskets = as_baskets(baskets)
     least, total = least_count(min_support, min_count, len(baskets)), len(baskets)
     options = RuleOptions.check(baskets.vocabulary, total, locals())
     source, threads, any_size = source_of(baskets), default_threads(), size_limit(None, "max_size")

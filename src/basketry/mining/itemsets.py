@@ -20,7 +20,7 @@ from basketry.kernels.itemsets.findings import Findings
 from basketry.mining import advice
 from basketry.mining.query import Query, choose_algorithm
 from basketry.mining.top import top_itemsets
-from basketry.reading.reader import read
+from basketry.reading.reader import as_baskets
 from basketry.runtime.threads import LimitExceededError
 
 
@@ -56,7 +56,7 @@ def mine_itemsets(
     >>> [(itemset.items, itemset.count) for itemset in found]
     [(['tea'], 3), (['jam'], 2), (['jam', 'tea'], 2)]
     """
-    baskets = read(baskets)
+    baskets = as_baskets(baskets)
     needs_no_threshold = top is not None and min_support is None and min_count is None
     if needs_no_threshold and kind == "maximal":
         raise BasketryError(

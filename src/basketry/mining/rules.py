@@ -21,7 +21,7 @@ from basketry.core.thresholds import (
 from basketry.kernels.rules.splitting import RuleGoal
 from basketry.mining import advice
 from basketry.mining.query import Query, choose_algorithm
-from basketry.reading.reader import read
+from basketry.reading.reader import as_baskets
 from basketry.runtime.threads import LimitExceededError
 
 
@@ -60,7 +60,7 @@ def mine_rules(
     >>> [(rule.antecedent, rule.confidence, rule.lift) for rule in rules]
     [(['tea'], 0.5, 1.5)]
     """
-    baskets = read(baskets)
+    baskets = as_baskets(baskets)
     least, limit = least_count(min_support, min_count, len(baskets)), result_limit(max_results)
     options = RuleOptions.check(baskets.vocabulary, len(baskets), locals())
     largest = size_limit(max_size, "max_size", least=2)

@@ -11,9 +11,8 @@ from basketry.core.basket_columns import BasketColumns
 from basketry.core.baskets import Baskets, check_limit
 from basketry.core.origin import Origin
 from basketry.core.recoding import Recoding
-from basketry.kernels.support.arrays import Int32s, Rows, as_contiguous, offsets_of
+from basketry.kernels.support.arrays import Int32s, Rows
 from basketry.kernels.support.gathering import tally
-from basketry.kernels.support.lines import order_by_owner
 
 
 @dataclass
@@ -26,36 +25,27 @@ class Lines:
     #: Per code of `rows`.
     values: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     context: BasketColumns = field(default_factory=BasketColumns)
-    #: With the same `recoding`.
-    returns: "Lines | None" = None
+    #: The "returns", and what was "seen" but not liked, with the same `recoding`.
+    apart: "Mapping[str, Lines]" = field(default_factory=dict)
 
     def to_baskets(self, recoding: Recoding) -> Baskets:
         """The baskets, after a further `recoding` that names items or leaves them out."""
         check_limit(len(self.rows.offsets) - 1, "baskets")
         check_limit(len(self.rows.codes), "lines")
-        returns = None if self.returns is None else self.returns.to_baskets(recoding)
+        apart = {
+            name: each.to_baskets(recoding).without_empty() for name, each in self.apart.items()
+        }
         baskets = Baskets.from_lines(
-            self.rows, recoding, self.values, context=self.context, returns=returns
+            self.rows, recoding, self.values, context=self.context, **apart
         )
         origin = self.origin
-        if origin and origin.options["layout"] == "long":  # elsewhere a line is a basket, and stays
+        if origin and origin.has_line_per_item:
             excluded = int(tally(self.rows.codes, len(recoding.codes))[recoding.codes < 0].sum())
             repeats = len(self.rows.codes) - excluded - len(baskets.sets.codes)
             origin = origin.leaving_out(
                 {"excluded": excluded, "merged with a line of the same basket and item": repeats}
             )
         return replace(baskets, origin=origin)
-
-
-def by_basket(owners: NDArray[Any], basket_count: int) -> tuple[NDArray[Any], Int32s | slice]:
-    """The offsets of the baskets, and the order that brings the lines of each together."""
-    check_limit(len(owners), "lines")
-    offsets = offsets_of(tally(owners, basket_count))
-    if (owners[1:] >= owners[:-1]).all():
-        return offsets, slice(None)
-    order = np.empty(len(owners), np.int32)
-    order_by_owner(as_contiguous(owners, np.int32), offsets.copy(), order)
-    return offsets, order
 
 
 def in_use(recoding: Recoding, codes: Int32s) -> Recoding:

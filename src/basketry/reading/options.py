@@ -4,14 +4,16 @@ This module imports nothing heavy, so that `--help` stays quick.
 """
 
 import logging
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from basketry.errors import BasketryError, require_choice
 
 LAYOUTS = ("long", "baskets", "onehot", "table")
-DETAILS = ("quantity", "price", "amount", "cost", "customer", "time")
+DETAILS = ("quantity", "price", "amount", "cost", "rating", "customer", "time")
 
 log = logging.getLogger("basketry")
 
@@ -37,17 +39,22 @@ def _option(placeholder: str, summary: str, **traits: Any) -> Any:
 class ReadOptions:
     """See `read`. None leaves a choice to be found from the source."""
 
+    query: str | None = _option("SQL", "for a database: a SELECT statement, or a table's name")
     layout: str | None = _option("NAME", "long, baskets, onehot or table", on_spark="files")
     basket: Any = _option(
         "COLUMN", "says which basket; repeat for a key of several", repeated=True, on_spark="frames"
     )
-    item: Any = _option("COLUMN", "says which item", on_spark="frames")
+    item: Any = _option(
+        "COLUMN", "says which item; repeat for items from each", repeated=True, on_spark="frames"
+    )
     quantity: Any = _option(
         "COLUMN", "netted per basket and item, so that returns cancel", on_spark="frames"
     )
     price: Any = _option("COLUMN", "the price of one unit")
     amount: Any = _option("COLUMN", "the total of a line, in place of a price")
     cost: Any = _option("COLUMN", "what one unit costs the shop")
+    rating: Any = _option("COLUMN", "a rating, such as a number of stars")
+    liked: Any = _option("RATING", "the least rating that puts an item in a basket")
     customer: Any = _option("COLUMN", "whose basket it is")
     time: Any = _option("COLUMN", "the date or time of a line")
     where: str | None = _option(
@@ -61,9 +68,11 @@ class ReadOptions:
         on_spark="frames",
     )
     labels: Any = _option("FILE", "a table of item ids and their names", on_items=True)
-    label_column: Any = _option("COLUMN", "that table's column of names", on_items=True)
+    label_column: Any = _option(
+        "COLUMN", "the column of names, in that table or in FILE", on_items=True
+    )
     group_items: Any = _option(
-        "FILE", "a table of items and groups to count instead", on_items=True
+        "FILE", "a table of groups to count instead, or a column of the labels", on_items=True
     )
     group_column: Any = _option("COLUMN", "that table's column of groups", on_items=True)
     header: bool | None = _option("", "whether the first row names the columns", on_spark="files")
@@ -72,7 +81,7 @@ class ReadOptions:
     date_order: str | None = _option("ORDER", "dmy, mdy or ymd, for 01/02/03", on_spark="frames")
     decimal: str | None = _option("MARK", "a point or a comma, for 1,234", on_spark="frames")
     encoding: str | None = _option("NAME", "unless UTF-8, UTF-16 or cp1252", on_spark="files")
-    separator: str | None = _option("CHARACTER", "what stands between cells", on_spark="files")
+    separator: str | None = _option("MARK", "what stands between cells", on_spark="files")
     sheet: str | int | None = _option("NAME", "the worksheet, by name or number")
 
     @classmethod
@@ -88,15 +97,17 @@ class ReadOptions:
         for name, allowed in choices.items():
             if getattr(self, name) is not None:
                 require_choice(name, getattr(self, name), allowed)
-        for name in ("where", "item_separator", "encoding", "separator"):
+        for name in ("query", "where", "item_separator", "encoding", "separator"):
             if (text := getattr(self, name)) is not None and not (isinstance(text, str) and text):
                 raise BasketryError(f"`{name}=` must be some text; got {text!r}.")
         if self.header is not None and not isinstance(self.header, bool):
             raise BasketryError(f"`header=` must be True or False; got {self.header!r}.")
         if self.bins is not None:
             self.bins = whole_number(self.bins, "bins", least=0)
-        if self.group_column is not None and self.group_items is None:
-            raise BasketryError("`group_column=` needs `group_items=`.")
+        if self.liked is not None:
+            self.liked = _rating(self.liked)
+        if self.price and self.amount:
+            raise BasketryError("Give `price=` for one unit or `amount=` for a line, but not both.")
         if self.item is not None and self.layout in ("onehot", "table"):
             raise BasketryError(
                 f"With `layout={self.layout!r}` the columns give the items; leave out `item=`."
@@ -105,9 +116,9 @@ class ReadOptions:
             self.separator = {"\\t": "\t", "tab": "\t", "space": " "}.get(
                 self.separator, self.separator
             )
-            if len(self.separator.encode()) > 1 or self.separator in '"\r\n':
+            if {*self.separator} & {*'"\r\n\0'}:
                 raise BasketryError(
-                    f"`separator=` must be one character such as ; or tab; got {self.separator!r}."
+                    f"`separator=` must be a mark such as ; or :: or tab; got {self.separator!r}."
                 )
         self.exclude = None if self.exclude is None else as_list(self.exclude)
         given = {role: getattr(self, role) for role in ("basket", "item", *DETAILS)}
@@ -123,7 +134,17 @@ class ReadOptions:
 
     @property
     def need_columns(self) -> bool:
-        return bool(self.named_columns or self.where) or self.layout in ("long", "table")
+        return bool(self.named_columns or self.where or self.liked is not None) or self.layout in (
+            "long",
+            "table",
+        )
+
+
+def _rating(given: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if not isinstance(given, bool) and math.isfinite(rating := float(given)):
+            return int(rating) if rating.is_integer() else rating
+    raise BasketryError(f"`liked=` must be a rating, such as 4; got {given!r}.")
 
 
 DECLARED: dict[str, Declaration] = {

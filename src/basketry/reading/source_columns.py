@@ -1,29 +1,26 @@
 """The columns of a table that gave no items. Each is read when a caller first asks for it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from basketry.core.cells.column import Column
 from basketry.core.cells.formats import CellFormats
 from basketry.core.recoding import tell_apart
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Int32s
-from basketry.reading.detect.headers import is_unnamed
-from basketry.reading.detect.layouts import Plan
+from basketry.kernels.support.arrays import Int32s, as_contiguous
+from basketry.kernels.support.gathering import take_rows
+from basketry.kernels.support.lines import first_filled
+from basketry.reading.detect.details import OF_BASKETS
+from basketry.reading.detect.plan import Plan
+from basketry.reading.detect.roles import is_unnamed
 from basketry.reading.options import log
-from basketry.reading.sources.frames import LIST_TYPES
-from basketry.reading.table import Table
+from basketry.reading.rows import basket_numbers, group_rows, keys_of, load_rows
+from basketry.reading.sources.frames import UNREADABLE
+from basketry.reading.table import Table, any_cells
 from basketry.reading.where import Condition
-
-_UNREADABLE = (
-    pl.exceptions.PolarsError,
-    pl.exceptions.PanicException,
-    NotImplementedError,
-    TypeError,
-    ValueError,
-)
 
 
 class TableColumns:
@@ -38,8 +35,9 @@ class TableColumns:
         baskets: pl.DataFrame | Int32s,
     ) -> None:
         """`baskets` has their keys, or if there are none, the row of each."""
-        used = {*plan.items, *plan.basket, *plan.details.values()}
-        of_lines = [plan.details[role] for role in ("quantity", "price") if role in plan.details]
+        of_lines = [position for role, position in plan.details.items() if role not in OF_BASKETS]
+        of_lines += [] if plan.label is None else [plan.label]
+        used = {*plan.items, *plan.basket, *plan.details.values(), *of_lines}
         named = [p for p, name in enumerate(table.names) if p in used or not is_unnamed(name)]
         names = tell_apart([str(table.names[p]) for p in named], [p + 1 for p in named])
         self._positions = {name: p for name, p in zip(names, named, strict=True) if p not in used}
@@ -56,7 +54,7 @@ class TableColumns:
                 columns = _by_basket(*source, [self._positions[name] for name in new])
                 for name, column in zip(new, columns, strict=True):
                     self._loaded[name] = None if column is None else column.alias(name)
-            except _UNREADABLE as error:
+            except UNREADABLE as error:
                 if required:
                     raise BasketryError(f"Cannot read column {names[0]!r}: {error}") from None
                 self._load_each(new)
@@ -88,33 +86,29 @@ def _by_basket(
     baskets: pl.DataFrame | Int32s,
     positions: Sequence[int],
 ) -> Iterator[pl.Series | None]:
-    key, item = plan.basket, plan.items if plan.layout == "long" else []
-    filtered_by = condition.positions if condition and key else []
-    needed = list(dict.fromkeys([*key, *item, *filtered_by, *positions]))
-    loaded = zip(needed, table.load(needed), strict=True)
-    cells = {position: each.alias(str(table.names[position])) for position, each in loaded}
     if not isinstance(baskets, pl.DataFrame):
-        yield from (_cleaned(cells[position].alias("")).gather(baskets) for position in positions)
+        columns = table.load(positions, None, any_cells)
+        yield from (columns[position].at(baskets).cells for position in positions)
         return
-    on = [f"key {position}" for position in key]
-    baskets = pl.DataFrame(dict(zip(on, baskets, strict=True)))
-    keys = pl.DataFrame({name: Column.of(cells[p]).cells for name, p in zip(on, key, strict=True)})
-    passes = condition.passes({p: Column.of(cells[p]) for p in filtered_by}) if condition else True
-    if len(baskets.join(keys, on, "anti")):
+    item = plan.items[:1] if plan.layout == "long" else []
+    columns, passes, _, _ = load_rows(table, plan, condition, item, positions, any_cells)
+    key = [columns[position] for position in plan.basket]
+    numbers = basket_numbers(key)
+    groups = group_rows(numbers, numbers >= 0 if passes is None else passes & (numbers >= 0))
+    on = [f"key {position}" for position in plan.basket]
+    ours, theirs = (
+        pl.DataFrame(dict(zip(on, keys, strict=True))) for keys in (baskets, keys_of(key, groups))
+    )
+    found = ours.join(theirs.with_row_index(), on, "left", maintain_order="left")["index"]
+    if found.has_nulls():
         raise BasketryError(
             "the source now gives other rows. Collect a lazy frame before reading it."
         )
-    # A row with no item may be an order's heading, which counts, or its total, which must not.
-    has_item = Column.of(cells[item[0]]).codes >= 0 if item else True
+    groups, firsts = take_rows(groups, found.to_numpy()), np.empty(len(baskets), np.int32)
     for position in positions:
-        pairs = keys.with_columns(value=_cleaned(cells[position].alias("")))
-        tries = (pairs.filter(rows).drop_nulls().unique() for rows in (passes, passes & has_item))
-        joined = (baskets.join(each, on, "left", maintain_order="left")["value"] for each in tries)
-        yield next((values for values in joined if len(values) == len(baskets)), None)
-
-
-def _cleaned(cells: pl.Series) -> pl.Series:
-    """Text is trimmed, as items are. Typed lists stay as they are, and Python's become text."""
-    if cells.dtype == pl.Object and any(isinstance(cell, (*LIST_TYPES, dict)) for cell in cells):
-        return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
-    return cells if cells.dtype.is_nested() else Column.of(cells).cells
+        column = columns[position]
+        # A row with no item may be an order's heading, which counts, or its total, which must not.
+        others = first_filled(groups, as_contiguous(column.codes, np.int32), firsts)
+        if others and item and (lacks_item := columns[item[0]].codes < 0).any():
+            others = first_filled(groups, np.where(lacks_item, np.int32(-1), column.codes), firsts)
+        yield None if others else replace(column, codes=firsts).cells

@@ -2,27 +2,46 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from basketry.core.cells.column import Column, data_row
 from basketry.core.cells.formats import CellFormats
 from basketry.core.cells.numbers import decimal_mark
 from basketry.core.names import positions_named
 from basketry.core.vocabulary import clean_text
 from basketry.errors import BasketryError
+from basketry.kernels.support.arrays import Bools
 from basketry.output.display import counted, join_items
+from basketry.reading.batching import ColumnParts
 from basketry.reading.options import ReadOptions
+from basketry.runtime.threads import parallel_map
 
 SAMPLE_CELLS = 50_000
 _COLUMNS_SHOWN = 40
 
+Encoder = Callable[[pl.Series], Column]
+
 
 def sample_size(width: int) -> int:
     """How many rows to look at in order to find the layout."""
-    return max(20, min(1000, SAMPLE_CELLS // max(width, 1)))
+    return max(20, min(500, SAMPLE_CELLS // max(width, 1)))
+
+
+def any_cells(cells: pl.Series) -> Column:
+    """As `Column.of`, for a column that is only shown: Python's lists and dicts become text."""
+    if cells.dtype == pl.Object and not all(
+        isinstance(cell, Hashable) and type(cell) is not tuple for cell in cells
+    ):
+        cells = pl.Series(
+            cells.name, [None if cell is None else str(cell) for cell in cells], pl.String
+        )
+    return Column.of(cells)
 
 
 def check_names(names: list[Any]) -> None:
@@ -43,21 +62,72 @@ class Table(ABC):
     options: dict[str, Any]
     #: Whether the cells are a file's text, in which a blank row is no basket.
     is_text = False
-    #: Whether the names are more than positions.
+    #: Whether the names come from the source.
     has_header = True
-    #: How many leading columns only label the rows, as the index of a pandas frame does.
-    index_width = 0
+    #: Whether it is worth a second pass over the table to keep fewer of its rows in memory.
+    is_large = False
+    #: Whether a row may run on past the last column, as a basket does. The reader sets this.
+    is_ragged = False
+    #: The columns that only label a row, as the index of a pandas frame does.
+    labelling: frozenset[int] = frozenset()
+    #: Whether the format says that each column is an attribute of a record, as ARFF does.
+    has_attributes = False
+    #: The name of the list that each row was taken from, where orders hold their lines.
+    nested_under = ""
 
     def __init__(self, source: str, names: Sequence[Any]) -> None:
         self.source, self.names, self.options = source, list(names), {}
 
     @abstractmethod
-    def load(self, positions: Sequence[int]) -> Iterator[pl.Series]:
-        """The cells of those columns."""
-
-    @abstractmethod
     def peek(self) -> list[list[str]]:
         """The leading rows as trimmed text."""
+
+    def batches(self, positions: Sequence[int]) -> Iterator[Iterable[pl.Series]]:
+        """The cells of those columns, some rows at a time. There is at least one batch."""
+        yield (column.cells for column in self.encoded(positions, None, Column.of))
+
+    def encoded(
+        self, positions: Sequence[int], keep: Bools | None, encode: Encoder
+    ) -> list[Column]:
+        """See `load`. A table defines either this or `batches`."""
+        parts, first = [ColumnParts() for _ in positions], 0
+        for batch in self.batches(positions):
+            cells = [
+                each.alias(str(self.names[p])) for p, each in zip(positions, batch, strict=True)
+            ]
+            if keep is not None:
+                wanted = pl.Series(keep[first : (first := first + len(cells[0]))])
+                cells = [each.filter(wanted) for each in cells]
+            for column, part in zip(parts, parallel_map(encode, cells), strict=True):
+                column.append(part)
+        return [column.joined() for column in parts]
+
+    def load(
+        self, positions: Sequence[int], keep: Bools | None = None, encode: Encoder = Column.of
+    ) -> dict[int, Column]:
+        """Those columns, with only the rows that `keep` marks."""
+        positions = list(dict.fromkeys(positions))
+        columns = self.encoded(positions, keep, encode) if positions else []
+        place = self.place if keep is None else _among(keep, self.place)
+        return {
+            position: replace(column, name=str(self.names[position]), place=place)
+            for position, column in zip(positions, columns, strict=True)
+        }
+
+    @property
+    def place(self) -> Callable[[int], str]:
+        """Says where a row is in the source."""
+        return data_row
+
+    @property
+    def parts(self) -> "list[tuple[Table, dict[int, int]]]":
+        """The tables that stand one below another in this, each with its own column positions."""
+        return [(self, {position: position for position in range(len(self.names))})]
+
+    @property
+    def own_columns(self) -> "Table":
+        """The table without any closing columns that say which file a row is from."""
+        return self
 
     def fix_order(self) -> None:  # noqa: B027
         """Make the rows come in the same order on each load, as they do for most tables anyway."""
@@ -69,37 +139,54 @@ class Table(ABC):
     def sample(self) -> list[list[str]]:
         return self.peek()
 
+    @cached_property
+    def _sample_columns(self) -> dict[int, list[str]]:
+        return {}
+
     @property
     def runs_on(self) -> bool:
         """Whether a row of the sample has cells beyond the last column."""
         return any(any(row[len(self.names) :]) for row in self.sample)
 
+    def sample_cells(self, position: int) -> list[str]:
+        """The cell of a column in each row of the sample."""
+        if position not in self._sample_columns:
+            cells = [row[position] if position < len(row) else "" for row in self.sample]
+            self._sample_columns[position] = cells
+        return self._sample_columns[position]
+
     def examples(self, position: int) -> list[str]:
         """The filled cells of a column in the sample."""
-        return [row[position] for row in self.sample if position < len(row) and row[position]]
+        return [*filter(None, self.sample_cells(position))]
 
     def matches(self, name: Any) -> list[int]:
         """The columns that have this name, or failing that, one like it."""
-        return positions_named(name, self.names)
+        found = positions_named(name, self.names)
+        if not found and self.nested_under:
+            found = positions_named(f"{self.nested_under}.{name}", self.names)
+        if not found and self.is_text and not self.has_header:
+            found = positions_named(name, range(1, len(self.names) + 1))
+        return found
 
     def find(self, name: Any, option: str, advice: str = "") -> int:
         """The position of the column that the user named."""
         found = self.matches(name)
         if not found:
-            raise self.confusion(f"`{option}=`: there is no column {name!r}.", advice)
+            problem = f"`{option}=`: there is no column {name!r}."
+            raise BasketryError(f"{problem} {self.described()}\n{advice}".rstrip())
         if len(found) > 1:
             raise BasketryError(f"{len(found)} columns are named {name!r}. Rename all but one.")
         return found[0]
 
-    def confusion(self, problem: str, advice: str) -> BasketryError:
-        """An error that shows the columns with sample values."""
-        lines = [f"{problem} The columns of {self.source} are:"]
+    def described(self) -> str:
+        """The columns with sample values, for a message."""
+        lines = [f"The columns of {self.source} are:"]
         for position, name in enumerate(self.names[:_COLUMNS_SHOWN]):
             examples = [text[:40] for text in dict.fromkeys(self.examples(position))]
             lines.append(f"  {'(unnamed)' if name == '' else name}: {join_items(examples[:3])}")
         if len(self.names) > _COLUMNS_SHOWN:
             lines.append(f"  and {counted(len(self.names) - _COLUMNS_SHOWN, 'other')}")
-        return BasketryError("\n".join([*lines, advice]).rstrip())
+        return "\n".join(lines)
 
     def formats(self, options: ReadOptions) -> CellFormats:
         """How to read the numbers and dates in this table."""
@@ -114,3 +201,7 @@ class Table(ABC):
         separator = self.options.get("separator")
         usual = separator == "," or (written == "." and separator != ";")
         return self._decimal_in_sample or ("." if usual else None)
+
+
+def _among(keep: Bools, place: Callable[[int], str]) -> Callable[[int], str]:
+    return lambda row: place(int(np.flatnonzero(keep)[row]))

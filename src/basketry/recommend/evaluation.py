@@ -36,14 +36,14 @@ def evaluate(
     tuned on the rest, and must find a hidden fifth of each held-out basket from its other items.
     `methods` lists names or `Recommender` objects, or maps your own names to those.
     """
-    from basketry.reading.reader import read
+    from basketry.reading.reader import as_baskets
 
     models, k = _models(methods), whole_number(k, "k")
     require_choice("split", split, _SPLITS)
     share = exact(test_share, "test_share")
     if not 0 < share < 1:
         raise BasketryError(f"`test_share=` must be above 0 and below 1; got {test_share}.")
-    baskets = read(baskets)
+    baskets = as_baskets(baskets)
     sets, test_set = _SPLITS[split](baskets, float(share), whole_number(seed, "seed", least=0))
     if len(sets.codes) == 0 or len(test_set.shown) == 0:
         raise BasketryError(

@@ -238,9 +238,9 @@ class _FittedModel(archive.Contents):
 
 
 def _read(source: Any) -> Baskets:
-    from basketry.reading.reader import read
+    from basketry.reading.reader import as_baskets
 
-    return read(source)
+    return as_baskets(source)
 
 
 def _whole_number(value: Any, option: str, least: int = 1) -> int:

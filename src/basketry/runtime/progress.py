@@ -15,6 +15,14 @@ def report(activity: str, done: float | None = None) -> None:
 
 
 @contextmanager
+def step(activity: str, number: int, steps: int) -> Iterator[None]:
+    """Whatever the block reports counts as step `number`, from 0, of a longer `activity`."""
+    outer = _listener.get() or (lambda *_: None)
+    with listening(lambda _, done: outer(activity, (number + (done or 0)) / steps)):
+        yield
+
+
+@contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     """Send this thread's reports to `listener`."""
     token = _listener.set(listener)

@@ -15,10 +15,12 @@ from pyspark.sql import DataFrame, SparkSession, functions, types
 from basketry.core.cells.numbers import decimal_mark
 from basketry.errors import BasketryError
 from basketry.reading.options import ReadOptions, log
+from basketry.reading.sources.arrow import table_of_arrow
+from basketry.reading.sources.decoding import Text
 from basketry.reading.sources.files import open_file
-from basketry.reading.sources.frames import table_of_arrow
-from basketry.reading.sources.grid import GridTable
-from basketry.reading.sources.text import TextGrid, to_utf8
+from basketry.reading.sources.splitting import all_rows
+from basketry.reading.sources.storage import File
+from basketry.reading.sources.text import TextTable
 from basketry.reading.table import Table
 from basketry.spark.grouping import choose_columns
 from basketry.spark.jobs import Batches, arrow_schema, as_batches, gathered, map_tasks
@@ -76,19 +78,21 @@ def _local_address(path: str) -> str:
 def _open_head(head: bytes, path: str, options: ReadOptions) -> Table:
     if b"\0" in head:
         raise BasketryError(f"{path} is neither Parquet nor CSV in UTF-8 or a code page. {_FIX}")
-    stream = io.BytesIO(head)
-    stream.name = path
-    table = open_file(stream, options)
-    if not isinstance(table, GridTable):
+    table = open_file(_file(head, path), options)
+    if not isinstance(table, TextTable):
         raise BasketryError(f"{path} is neither Parquet nor CSV. {_FIX}")
-    first_row = _grid(head, path, replace(options, separator=table.options["separator"])).head[0]
+    first_row = all_rows(
+        Text(_file(head, path), options.encoding).first_block, table.options["separator"]
+    )[0]
     if table.has_header and first_row != table.names:
         raise BasketryError(f"On Spark, the header must be the first row of {path}. {_FIX}")
     return table
 
 
-def _grid(data: bytes, source: str, options: ReadOptions) -> TextGrid:
-    return TextGrid(to_utf8(data, source, options.encoding)[0], source, ".csv", options)
+def _file(data: bytes, name: str) -> File:
+    stream = io.BytesIO(data)
+    stream.name = name
+    return File(stream)
 
 
 def _csv_rows(lines: DataFrame, head: Table, used: list[int], options: ReadOptions) -> DataFrame:
@@ -113,7 +117,11 @@ def _parse(
         data = b"\n".join([*block.column(0).to_pylist(), b""])
         if b'"' in data:
             _refuse_open_quotes(data, str(options.separator), source)
-        columns = _grid(data, source, options).columns(used, 0, width)
+        # Under a header of its own, each block has the same columns.
+        names = str(options.separator).join(f"column{n}" for n in range(width)) + "\n"
+        text = Text(_file(names.encode() + data, source), options.encoding)
+        named = ReadOptions(separator=options.separator, header=True, item="column0")
+        columns = [each.cells for each in TextTable(text, "", named).load(used).values()]
         rows = pl.DataFrame(dict(zip(schema.names, columns, strict=True)))
         # Each file of a folder has a header, and their columns must be in one order.
         cells = pl.all().str.strip_chars()

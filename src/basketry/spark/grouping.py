@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -15,8 +15,9 @@ from basketry.core.cells.column import Column
 from basketry.core.cells.numbers import require_numbers
 from basketry.errors import BasketryError, NoBasketsError
 from basketry.kernels.support.arrays import Int64s
-from basketry.reading.detect import layouts
-from basketry.reading.options import ReadOptions
+from basketry.reading.detect.plan import Plan
+from basketry.reading.detect.planning import make_plan
+from basketry.reading.options import DETAILS, ReadOptions
 from basketry.reading.sources.frames import PolarsTable
 from basketry.reading.table import Table
 from basketry.reading.tabular import lines_of_table
@@ -27,10 +28,15 @@ _SOURCE = "the Spark DataFrame"
 _ITEM_TYPES = (types.StringType, types.NumericType, types.BooleanType, types.DateType)
 
 
-def choose_columns(table: Table, options: ReadOptions) -> tuple[layouts.Plan, list[int]]:
+def choose_columns(table: Table, options: ReadOptions) -> tuple[Plan, list[int]]:
     """The role of each column as `basketry.read` sees it, and the columns that `where` names."""
     filtered_by = Condition(options.where, table, options).positions if options.where else []
-    roles = layouts.make_plan(table, replace(options, price="", customer="", time=""), filtered_by)
+    unused: dict[str, Any] = {role: "" for role in DETAILS if role != "quantity"}
+    roles = make_plan(table, replace(options, **unused), filtered_by)
+    if roles.label is not None:  # no task sees all the lines, to find each code's usual name
+        roles.items, roles.label = [roles.label], None
+    if len(roles.items) > 1 and roles.layout == "long":
+        raise BasketryError("On Spark, `item=` takes one column.")
     is_array = roles.listed and table.holds_lists(roles.items[0])
     if roles.layout != "long" and not is_array:
         raise BasketryError(
@@ -101,7 +107,7 @@ def _outline(schema: types.StructType, names: list[str]) -> Table:
         field.name: pl.List(pl.String) if isinstance(field.dataType, types.ArrayType) else pl.String
         for field in schema
     }
-    return PolarsTable(_SOURCE, pl.LazyFrame(schema=kinds), names)
+    return PolarsTable(_SOURCE, pl.DataFrame(schema=kinds), names)
 
 
 def _checked_type(kind: types.DataType, name: str) -> types.DataType:
@@ -144,7 +150,7 @@ def _clean_rows(
 ) -> Batches:
     for rows in gathered(batches):
         frame = pl.DataFrame(rows)
-        table = PolarsTable(_SOURCE, frame.lazy(), names)
+        table = PolarsTable(_SOURCE, frame, names)
         columns = dict(zip(frame.columns, map(pl.Series.alias, frame, names), strict=True))
         passes = np.ones(len(frame), np.bool_)
         if options.where:
@@ -174,7 +180,7 @@ def read_groups(batches: Batches, is_long: bool) -> Iterator[tuple[pa.Table, Bas
             options = ReadOptions(layout="long", item="items", basket="row", quantity=amount)
             lists = lists.with_row_index("row").explode(lists.columns, empty_as_null=True)
         try:
-            lines = lines_of_table(PolarsTable(_SOURCE, lists.lazy()), options)
+            lines = lines_of_table(PolarsTable(_SOURCE, lists), options)
         except NoBasketsError:  # other blocks may have some
             continue
         places = (

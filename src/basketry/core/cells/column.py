@@ -1,5 +1,6 @@
 """A column held as its distinct values, so that each is cleaned and parsed only once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,11 @@ from basketry.kernels.support.objects import intern
 # are names like any other.
 UNKNOWN = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "?")
 _LONG_COLUMN = 4096
+_MAY_NEED_CLEANING = r"^\s|\s$|^$|[^\x00-\x7f]"
+
+
+def data_row(row: int) -> str:
+    return f"data row {row + 1:,}"
 
 
 @dataclass(frozen=True)
@@ -25,22 +31,28 @@ class Column:
     """Row `r` holds `values[codes[r]]`. The last value is null, so code -1 is an empty cell."""
 
     name: str
-    codes: Int32s
+    #: Of 32 bits, or in a long column with few values, of 16.
+    codes: NDArray[np.signedinteger[Any]]
     values: pl.Series
+    #: Says where a row is in the source.
+    place: Callable[[int], str] = data_row
 
     @staticmethod
     def of(cells: pl.Series) -> "Column":
         """Encode cells in order of first appearance. Text is cleaned as by `clean_text`."""
-        if cells.dtype.is_nested():
-            cells = pl.Series(cells.name, cells.to_list(), pl.Object)
         if cells.dtype == pl.Object:
             return _of_objects(cells)
         name, cells = cells.name, cells.alias("")
         if cells.dtype in (pl.Categorical, pl.Enum, pl.Null):
             cells = cells.cast(pl.String)
         codes, values = factorize(cells.fill_nan(None) if cells.dtype.is_float() else cells)
+        return Column.of_distinct(name, codes, values)
+
+    @staticmethod
+    def of_distinct(name: str, codes: NDArray[Any], values: pl.Series) -> "Column":
+        """As `of`, for cells that have codes already."""
         column = Column(name, codes, values.extend_constant(None, 1))
-        if cells.dtype != pl.String:
+        if values.dtype != pl.String or not values.str.contains(_MAY_NEED_CLEANING).any():
             return column
         spaced = column.values.str.strip_chars().str.replace_all(NO_BREAK_SPACE, " ", literal=True)
         return column.with_values(spaced.str.normalize("NFC").replace("", None))
@@ -50,13 +62,18 @@ class Column:
         if values.equals(self.values):
             return self
         codes, distinct = factorize(values)
-        return Column(self.name, codes[self.codes], distinct.extend_constant(None, 1))
+        narrow = codes.astype(self.codes.dtype)
+        return replace(self, codes=narrow[self.codes], values=distinct.extend_constant(None, 1))
 
     @property
     def texts(self) -> pl.Series:
         """The values as text."""
-        if self.values.dtype in (pl.Object, pl.Duration, pl.Binary):
-            return pl.Series([None if v is None else str(v) for v in self.values], dtype=pl.String)
+        if (
+            self.values.dtype in (pl.Object, pl.Duration, pl.Binary)
+            or self.values.dtype.is_nested()
+        ):
+            values = self.values.to_list()
+            return pl.Series([None if v is None else str(v) for v in values], dtype=pl.String)
         return self.values.cast(pl.String)
 
     @property
@@ -66,9 +83,8 @@ class Column:
         return values.gather(self.codes).alias(self.name)
 
     def at(self, rows: NDArray[Any]) -> "Column":
-        """Only some rows. One past the last is an empty cell."""
-        inside = rows < len(self.codes)
-        return replace(self, codes=np.where(inside, self.codes[rows * inside], np.int32(-1)))
+        """Only the rows at these positions."""
+        return replace(self, codes=self.codes[rows], place=lambda row: self.place(int(rows[row])))
 
     @property
     def known_texts(self) -> pl.Series:
@@ -82,14 +98,17 @@ class Column:
         faulty = bad.fill_null(False).to_numpy()[self.codes]
         if len(found := np.flatnonzero(faulty if rows is None else faulty & rows)):
             value = self.texts[int(self.codes[found[0]])]
-            raise BasketryError(
-                f"Column {self.name!r} has {value!r} in data row {found[0] + 1:,}, which {problem}"
-            )
+            place = self.place(int(found[0]))
+            raise BasketryError(f"Column {self.name!r} has {value!r} in {place}, which {problem}")
 
 
 def factorize(cells: pl.Series) -> tuple[Int32s, pl.Series]:
     """A code for each cell (-1 for null), and the distinct values in order of first appearance."""
     cells = cells.alias("")  # Polars would take a name such as ^a$ for a pattern
+    if cells.dtype.is_nested():
+        codes, _ = factorize(cells.hash().set(cells.is_null(), None))
+        firsts = pl.Series(codes).arg_unique().to_numpy()
+        return codes, cells[firsts[codes[firsts] >= 0]]
     if len(cells) >= _LONG_COLUMN:
         if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128 and not cells.has_nulls():
             numbers = cells.to_numpy()
@@ -117,6 +136,8 @@ def _factorize_dense(numbers: NDArray[Any], dtype: pl.DataType) -> tuple[Int32s,
 
 
 def _factorize_by_hashing(cells: pl.Series) -> tuple[Int32s, pl.Series]:
+    if cells.dtype.is_integer() and not cells.has_nulls() and (cells[1:] > cells[:-1]).all():
+        return np.arange(len(cells), dtype=np.int32), cells  # as order numbers often are
     values = cells.unique(maintain_order=True).drop_nulls()
     if len(values) == 0:
         return np.full(len(cells), -1, np.int32), values

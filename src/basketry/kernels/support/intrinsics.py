@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -89,6 +90,18 @@ def _word_at(builder: Any, address: Any) -> Any:
 def word_at(address: int) -> int:
     """The pointer-sized integer that is stored at `address`."""
     return ctypes.c_ssize_t.from_address(address).value
+
+
+def _eight_bytes(builder: Any, text: Any, position: Any) -> Any:
+    address = builder.bitcast(builder.gep(text, [position]), ir.IntType(64).as_pointer())
+    return builder.load(address, align=1, typ=ir.IntType(64))
+
+
+@compiled_as(_eight_bytes, uint64(ARRAY, int64))
+def eight_bytes(text: NDArray[np.uint8], position: int) -> np.uint64:
+    """The bytes from `position` as one word, with the first of them lowest."""
+    word: np.uint64 = text[position : position + 8].view("<u8")[0]
+    return word
 
 
 def _atomic_load(builder: Any, flag: Any) -> Any:

@@ -38,11 +38,63 @@ def order_by_owner(owners: Int32s, next_place: Int64s, order: Int32s) -> None:
 
 
 @kernel
-def first_marked(owners: Int32s, marked: Bools, firsts: Int32s) -> None:
-    """For each owner, store its first marked line. Owners with none are left as they are."""
-    for line in range(len(owners) - 1, -1, -1):
+def count_marked(owners: Int32s, marked: Bools, counts: Int64s) -> None:
+    """Count each owner's marked lines."""
+    for line in range(len(owners)):
         if marked[line]:
-            firsts[owners[line]] = line
+            counts[owners[line]] += 1
+
+
+@kernel
+def order_marked(owners: Int32s, marked: Bools, next_place: Int64s, order: Int32s) -> None:
+    """As `order_by_owner`, for the marked lines alone."""
+    for line in range(len(owners)):
+        if marked[line]:
+            order[next_place[owners[line]]] = line
+            next_place[owners[line]] += 1
+
+
+@kernel
+def first_filled(groups: Rows, cells: Int32s, firsts: Int32s) -> int:
+    """For each group of lines, store its first cell that is not -1. Count those that differ."""
+    differing = 0
+    for group in range(len(firsts)):
+        first = -1
+        for place in range(groups.offsets[group], groups.offsets[group + 1]):
+            cell = cells[groups.codes[place]]
+            if first < 0:
+                first = cell
+            differing += cell >= 0 and cell != first
+        firsts[group] = first
+    return differing
+
+
+@kernel
+def first_and_others(
+    owners: Int32s, cells: Int32s, marked: Bools, firsts: Int32s, counts: Int64s
+) -> None:
+    """Store each owner's first cell and count its lines. Only those with another stay marked."""
+    for line in range(len(owners)):
+        owner, cell = owners[line], cells[line]
+        if marked[line] and owner >= 0 and cell >= 0:
+            if firsts[owner] < 0:
+                firsts[owner] = cell
+            counts[owner] += cell == firsts[owner]
+            marked[line] = cell != firsts[owner]
+        else:
+            marked[line] = False
+
+
+@kernel
+def least_known(groups: Rows, cells: Int32s, values: Int64s, unknown: int, least: Int64s) -> None:
+    """For each group of lines, store the least of the `values` at its cells."""
+    for group in range(len(least)):
+        found = unknown
+        for place in range(groups.offsets[group], groups.offsets[group + 1]):
+            value = values[cells[groups.codes[place]]]
+            if value != unknown and (found == unknown or value < found):
+                found = value
+        least[group] = found
 
 
 @kernel

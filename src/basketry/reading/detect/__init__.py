@@ -1,1 +1,4 @@
-"""From a sample of a table to a plan for reading it, or to a question for the user."""
+"""From a sample of a source to a plan with its reasons, or to one question. No other code guesses.
+
+Start at `planning.py`.
+"""

@@ -1,72 +1,97 @@
-"""What column names mean, and which row of a file holds them."""
+"""Which row of a file holds the names of its columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from basketry.core.cells.formats import FALSE_WORDS, TRUE_WORDS
 from basketry.core.cells.numbers import is_number
 from basketry.core.names import fold
+from basketry.reading.detect.roles import THING, columns_like, is_row_label, roles_in
 from basketry.reading.options import ReadOptions
 
 Row = list[str]
 
 SEPARATORS = (",", ";", "\t", "|")
-_ID = "(id|no|nr|num|number|code|key|ref)"
-_SALE = "(invoice|order|transaction|trans|txn|basket|receipt|bill|ticket|cart|session|sale|visit)"
-_THING = "(item|product|article|lineitem|movie|film|book|track|song|page)"
-_PERSON = "(customer|cust|user|member|client|household|shopper|buyer)"
-# For each role, folded names from the plainest down. Items read better by name than by number.
-_NAMES = {
-    "basket": (f"{_SALE}{_ID}|tid", f"{_SALE}s?"),
-    "item": (
-        f"{_THING}(s|names?|desc|description|title|list|set|spurchased|sbought)?",
-        "description",
-        f"{_THING}{_ID}s?|sku|stockcode|upc|ean|isbn|barcode",
-    ),
-    "quantity": (
-        "quantity",
-        "qty|(order|item|lineitem)(quantity|qty)|(quantity|qty)(ordered|sold)",
-    ),
-    "price": ("unitprice|priceeach|priceperunit", "(item|product|lineitem)?price"),
-    "customer": (f"{_PERSON}{_ID}", f"{_PERSON}(name)?"),
-    "time": (
-        f"{_SALE}?(datetime|timestamp)",
-        f"({_SALE}|purchase)?date|createdat",
-        f"{_SALE}?time",
-    ),
-}
-_ROW_LABEL = re.compile(r"id|index|row(id|no|number)?")
-_UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 _NUMBERED = re.compile(r"(\D*?)(\d+)")
 _MOST_TITLE_ROWS = 30
+# Alone above baskets, these can only be a heading. Words such as "tickets" could be an item.
+_LONE_NAME = re.compile(
+    r"(item|product|article|transaction|basket|order)(s|list|sets?|names?|ids?)?|\w+(list|id|bought|purchased)"
+)
+_RATINGS = ["user", "item", "rating", "time"]
+_ORANGE_TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time")
+_ORANGE_FLAGS = re.compile(r"(\s*(class|meta|ignore|weight|[cmiw]|\S+=\S+))*")
 
 
-def columns_like(role: str, names: Sequence[Any]) -> list[int]:
-    """The columns whose names suggest `role` most plainly."""
-    folded = [fold(name) for name in names]
-    for pattern in map(re.compile, _NAMES[role]):
-        if found := [place for place, name in enumerate(folded) if pattern.fullmatch(name)]:
-            return found
-    return []
+class Heading(NamedTuple):
+    """The rows from `start` up to `end` describe the columns; any above them are a title."""
+
+    start: int
+    end: int
+    names: list[str]
+    #: The columns that a row may fill, which may be more than have names.
+    width: int
+    #: See `Table`.
+    labelling: frozenset[int] = frozenset()
+    has_attributes: bool = False
+
+    @property
+    def has_header(self) -> bool:
+        return self.end > self.start
 
 
-def roles_in(names: Sequence[Any]) -> set[str]:
-    return {role for role in _NAMES if columns_like(role, names)}
+def find_heading(head: list[Row], options: ReadOptions, separator: str | None) -> Heading:
+    """Without a header, the columns are called 1, 2, 3..."""
+    if not options.header and options.layout in (None, "long") and _are_ratings(head):
+        return Heading(0, 0, _RATINGS, max(map(len, head)))
+    if options.header is not False and separator == "\t" and (heading := _of_orange(head)):
+        return heading
+    start, has_header = _find_header(head, options, separator)
+    if not has_header:
+        width = max(map(len, head))
+        return Heading(start, start, [str(place + 1) for place in range(width)], width)
+    end = start + 1 + _is_underline(head[start + 1 :])
+    return Heading(start, end, trimmed(head[start]), len(head[start]))
 
 
-def is_unnamed(name: Any) -> bool:
-    return bool(_UNNAMED.fullmatch(str(name).strip()))
+def _are_ratings(head: list[Row]) -> bool:
+    """Whether each row is a person, an item, a few stars and a Unix time, as in MovieLens."""
+    rows = (trimmed(row) for row in head if any(row))
+    return all(
+        len(row) == len(_RATINGS)
+        and re.fullmatch(r"(10|\d)([.,]\d)?", row[2])
+        and re.fullmatch(r"\d{9,10}(\d{3})?", row[3])
+        for row in rows
+    )
 
 
-def is_row_label(name: Any) -> bool:
-    """Whether the name is that of a column that only numbers the rows, as a saved index does."""
-    return is_unnamed(name) or bool(_ROW_LABEL.fullmatch(fold(name)))
+def _of_orange(head: list[Row]) -> Heading | None:
+    """Orange's .tab has a row of types and a row of flags below the names."""
+    if len(head) < 4 or not any(head[0]):
+        return None
+    names, types, flags = head[:3]
+    # A type is a word, or else the values that the column may have.
+    values = [{row[p] for row in head[3:] if p < len(row)} - {"", "?"} for p in range(len(types))]
+    declared = [
+        bool(_ORANGE_TYPE.fullmatch(kind) and kind not in found)
+        or (" " in kind and found <= {*kind.split()})
+        for kind, found in zip(types, values, strict=True)
+    ]
+    fitting = (
+        said or not kind or {kind} >= found
+        for said, kind, found in zip(declared, types, values, strict=True)
+    )
+    if not (any(declared) and all(fitting) and all(map(_ORANGE_FLAGS.fullmatch, flags))):
+        return None
+    aside = {"meta", "m", "ignore", "i", "weight", "w"}
+    labelling = frozenset(p for p, flag in enumerate(flags) if aside.intersection(flag.split()))
+    return Heading(0, 3, trimmed(names), len(names), labelling, has_attributes=True)
 
 
-def are_flags(cells: Sequence[str]) -> bool:
-    return {cell.casefold() for cell in set(cells)} - {""} <= TRUE_WORDS | FALSE_WORDS
+def are_flags(cells: Collection[str]) -> bool:
+    return {cell.casefold() for cell in set(cells)} - {"", "?"} <= TRUE_WORDS | FALSE_WORDS
 
 
 def are_bracketed(cells: Sequence[str]) -> bool:
@@ -81,7 +106,7 @@ def numbered_columns(names: Sequence[Any], body: list[Row]) -> list[int]:
         return []
     run = [place for place, part in enumerate(parts) if part and part[1] == last[1]]
     numbers = [int(part[2]) for part in parts[run[0] :] if part and part[1] == last[1]]
-    plain = re.fullmatch(f"{_THING}|v|x|col|column|field|", last[1])
+    plain = re.fullmatch(f"{THING}|v|x|col|column|field|", last[1])
     if (
         not plain
         or len(run) < 2
@@ -109,7 +134,7 @@ def _is_plain_header(row: Row, rows: list[Row]) -> bool:
     if not columns_like("item", list(set(row))):
         return False
     roles = roles_in(row)
-    if not (len(roles) > 1 or _ROW_LABEL.fullmatch(fold(row[0]))):
+    if not (len(roles) > 1 or (row[0] and is_row_label(row[0]))):
         return False
     # In a file of baskets, "book" and "ticket" are items, and so stand in other rows too.
     names = [row[place] for role in roles & {"basket", "item"} for place in columns_like(role, row)]
@@ -117,7 +142,7 @@ def _is_plain_header(row: Row, rows: list[Row]) -> bool:
     return not (ragged and _recurring(names, [other for other in rows if other != row]))
 
 
-def find_header(head: list[Row], options: ReadOptions, separator: str | None) -> tuple[int, bool]:
+def _find_header(head: list[Row], options: ReadOptions, separator: str | None) -> tuple[int, bool]:
     """The first row below any title, and whether it is a header."""
     if options.header is False:
         return 0, False
@@ -138,7 +163,11 @@ def find_header(head: list[Row], options: ReadOptions, separator: str | None) ->
     start = _end_of_title(head)
     top, *rest = (row for index, row in zip(places, rows, strict=True) if index >= start)
     over_lists = are_bracketed([row[0] for row in rest]) and not are_bracketed(top)
-    lone_name = len(top) == 1 and (roles_in(top) or over_lists) and not _recurring(top, rest)
+    over_one_column = all(len(row) == 1 for row in rest) and roles_in(top)
+    is_name = (
+        over_lists or over_one_column or (roles_in(top) and _LONE_NAME.fullmatch(fold(top[0])))
+    )
+    lone_name = len(top) == 1 and is_name and not _recurring(top, rest)
     return max(start, places[0]), bool(options.header or needs_names or lone_name)
 
 
@@ -146,7 +175,7 @@ def trimmed(row: Row) -> Row:
     return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]
 
 
-def is_underline(rows: list[Row]) -> bool:
+def _is_underline(rows: list[Row]) -> bool:
     """Whether the first of the rows below a header has only dashes or units, unlike the rest."""
     marks = re.fullmatch(r"[-=$£€%]+", "".join(rows[0])) if rows else None
     return bool(marks) and not _recurring(rows[0], rows[1:])
@@ -183,15 +212,31 @@ def _names_columns(first: Row, body: list[Row], layout: str | None) -> bool:
             return any(len(set(row)) < len(row) or not all(row) for row in body)
         return 2 * sum(len(row) > 1 for row in body) > len(body) or not all(map(all, body))
     others = [row for row in body if row != first] if len(roles_in(first)) > 1 else body
-    if any(map(is_number, first)) and (layout != "table" or _recurring(first, others)):
+    starts_with_an_id = all(is_number(row[0]) for row in [first, *body]) and not all(
+        map(is_number, first)
+    )
+    if any(map(is_number, first)) and (
+        layout != "table" or starts_with_an_id or _recurring(first, others)
+    ):
         return False
     if layout:
         return not any(a == b != "" for row in others for a, b in zip(first, row, strict=False))
+    if 2 * len(set(first)) <= len(first):
+        return False  # names differ
     if sum(len(row) == len(first) for row in body) >= 0.6 * len(body):
-        return 3 * _recurring(first, others) < len(first)
-    has_gaps = not all(map(all, body))
-    own_values = len(body) > 4 and any(len(row) > 2 for row in body) and not cross_columns(body)
-    return not _recurring(first, others) and (has_gaps or own_values)
+        return 3 * _recurring(first, others) < len(first) and not _are_baskets(first, body)
+    return not _recurring(first, others) and not all(map(all, body))
+
+
+def _are_baskets(first: Row, body: list[Row]) -> bool:
+    """Whether rows of words, of several lengths, have no gap and share items across columns."""
+    return (
+        not roles_in(first)
+        and len(set(map(len, body))) > 1
+        and all(all(row) and len(set(row)) == len(row) for row in body)
+        and not any(is_number(cell) for row in body for cell in row)
+        and cross_columns(body)
+    )
 
 
 def cross_columns(rows: list[Row]) -> bool:
@@ -202,7 +247,9 @@ def cross_columns(rows: list[Row]) -> bool:
 
 def _end_of_title(head: list[Row]) -> int:
     """Above baskets, a title is "# comments", or a phrase set off by the only blank row."""
-    if comments := len(list(takewhile(lambda row: row[0].startswith("# "), head[:-1]))):
+    if comments := len(
+        list(takewhile(lambda row: row[0] == "#" or row[0].startswith("# "), head[:-1]))
+    ):
         return comments if any(map(any, head[comments:])) else 0
     filled = [index for index, row in enumerate(head) if any(row)]
     gaps = [index for index in filled[1:] if not any(head[index - 1])]

@@ -1,34 +1,41 @@
-"""Baskets as textbooks write them, such as `T1: tea, jam` or `2 = {tea, milk}`, made plain."""
+"""Baskets in a notation of their own, such as `T1: tea, jam` or `2 = {tea, milk}`, made plain."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 
 from basketry.reading.options import ReadOptions, log
 
-_SAMPLE_BYTES = 1 << 14
+_SAMPLE_LINES = 100
+_WEIGHT = re.compile(rb"(?m)= *[\d.]+(?= *(,|$))")
+_NO_WEIGHT = re.compile(rb"(?m)(^|,)[^,=\n]*= *0+(?:\.0*)?(?= *(?:,|$))")
 _LINE = re.compile(
-    r"^[ \t]*(?:(?P<stem>[^\W\d]*[ #]?)(?P<number>\d+) *(?P<mark>[:=](?!\d)|[.)] |[\t,;]))?"
+    r"^[ \t]*(?:(?P<stem>[^\W\d]*[ #]?)(?P<number>\d+) *(?P<mark>[:=](?![\d:])|[.)] |[\t,;]))?"
     r"[ \t]*(?P<items>.*?)[, \t]*$",
     re.MULTILINE,
 )
 _BRACKETS = ("[]", "{}", "()")
 
 
-def plain_baskets(data: bytes, options: ReadOptions) -> bytes:
-    """UTF-8 text without the label that starts each basket, and with brackets of one kind.
+def rewrite_for(
+    head: bytes, suffix: str, options: ReadOptions
+) -> Callable[[bytes, bool], bytes] | None:
+    """What makes a block of such text plain, given whether it is the first; or None if it is.
 
-    Text in any other form comes back as it is.
+    Plain text has no label at the start of a basket, and brackets of one kind.
     """
     if options.need_columns or options.header is not None or options.layout == "onehot":
-        return data
-    sample = data if len(data) < _SAMPLE_BYTES else data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
-    lines = [line for line in _LINE.finditer(sample.decode()) if line[0].strip()]
+        return None
+    if suffix == ".basket":
+        return _without_weights
+    first_lines = head.decode().split("\n")[:_SAMPLE_LINES]
+    lines = [line for line in _LINE.finditer("\n".join(first_lines)) if line[0].strip()]
     has_heading = bool(lines) and not lines[0]["mark"] and not _is_bracketed(lines[0]["items"])
     body = lines[has_heading:]
     labelled = len(body) > 1 and _are_labelled(body, lines[0][0] if has_heading else None)
     bracketed = all(_is_bracketed(line["items"] if labelled else line[0]) for line in body)
     if not labelled and not (body and bracketed and not has_heading):
-        return data
+        return None
     if labelled:
         label = "".join(body[0].group("stem", "number"))
         heading = f" Skipped the heading {lines[0][0]!r}." if has_heading else ""
@@ -38,7 +45,16 @@ def plain_baskets(data: bytes, options: ReadOptions) -> bytes:
         items = line["items"] if labelled else line[0].strip(", \t")
         return f"[{items[1:-1]}]" if bracketed and _is_bracketed(items) else items
 
-    return _LINE.sub(plain, data.decode()[lines[0].end() if has_heading else 0 :]).encode()
+    def rewrite(block: bytes, is_first: bool) -> bytes:
+        start = lines[0].end() if has_heading and is_first else 0
+        return _LINE.sub(plain, block.decode()[start:]).encode()
+
+    return rewrite
+
+
+def _without_weights(block: bytes, _: bool) -> bytes:
+    """Orange's .basket writes tea=2 for two of an item, and so tea=0 for none."""
+    return _WEIGHT.sub(b"", _NO_WEIGHT.sub(rb"\1", block))
 
 
 def _is_bracketed(text: str) -> bool:

@@ -1,6 +1,7 @@
 """What the sample of a table looks like: flags, lists, baskets or records."""
 
-from itertools import pairwise
+import re
+from itertools import pairwise, takewhile
 
 from basketry.core.cells.formats import NO, TICKS, YES
 from basketry.core.cells.numbers import is_number, readings
@@ -8,20 +9,15 @@ from basketry.reading.detect.headers import (
     SEPARATORS,
     are_bracketed,
     are_flags,
-    columns_like,
     cross_columns,
-    is_row_label,
-    is_unnamed,
     numbered_columns,
-    roles_in,
 )
+from basketry.reading.detect.questions import Choice, UndecidedError
+from basketry.reading.detect.roles import columns_like, is_row_label, is_unnamed, roles_in
 from basketry.reading.table import Table
 
-_EVERY_LAYOUT = """Give one of:
-  `basket=COLUMN` `item=COLUMN` if each row is one item of a basket
-  `layout='baskets'` if each row lists the items of a basket
-  `layout='onehot'` if each column is an item, and its cells say which baskets hold it
-  `layout='table'` if each cell is to become the item column=value"""
+#: What the gaps of a table become when it is filled with zeros or turned into text.
+PADDING = {"0", "0.0", "nan", "none", "<na>", "null"}
 _MOST_CATEGORIES = 30
 MARKS = YES | NO | {"?"}
 
@@ -38,7 +34,40 @@ def labels_rows(table: Table, position: int) -> bool:
     return is_row_label(name) and is_identifier(table, position)
 
 
-def names_its_rows(table: Table) -> bool:
+def likely_columns(table: Table, taken: list[int], for_baskets: bool = False) -> list[int]:
+    """A few columns that could hold the items, or say which basket, from the likeliest down."""
+
+    def unlikeliness(position: int) -> tuple[bool, ...]:
+        cells = table.examples(position)
+        if for_baskets:
+            return not _runs_like_a_key(cells), is_identifier(table, position)
+        return all(map(is_number, cells)), _runs_like_a_key(cells), 2 * len(set(cells)) < 5
+
+    free = [p for p in range(len(table.own_columns.names)) if p not in taken and table.examples(p)]
+    return sorted((p for p in free if not is_unnamed(table.names[p])), key=unlikeliness)[:3]
+
+
+def ask_about_the_first_row(table: Table) -> None:
+    """Above baskets, the first row may be a header although its words are in no list of ours."""
+    top = [cell for cell in table.sample[0] if cell] if table.is_text and table.sample else []
+    as_basket = Choice({"header": False}, "if it is a basket")
+    if _names_its_rows(table):
+        header = Choice(
+            {"basket": top[0], "item": top[1], "header": True},
+            "if it is a header, over a name and then its items",
+        )
+    elif (
+        len(top) == 1
+        and "item" in roles_in(top)
+        and not any(top[0] in row for row in table.sample[1:])
+    ):
+        header = Choice({"layout": "baskets", "header": True}, "if it is a heading")
+    else:
+        return
+    raise UndecidedError("Cannot tell what the first row is.", [header, as_basket])
+
+
+def _names_its_rows(table: Table) -> bool:
     """Whether two words of their own head rows that each start with a name of their own."""
     if not table.is_text or len(table.sample) < 4:
         return False
@@ -75,6 +104,8 @@ def looks_onehot(table: Table, items: list[int], not_flags: set[int]) -> bool:
         return table.has_header or not table.is_text or (not blanks and _repeat_within_rows(table))
     if not table.has_header or not_flags.intersection(columns_like("item", table.names)):
         return False
+    if table.has_attributes and set(cells) <= MARKS:
+        return True
     if set(cells) <= TICKS | {"?"}:
         return bool(blanks) or "?" in cells
     values = {cell: readings(cell)[0] for cell in set(cells)}
@@ -94,6 +125,8 @@ def looks_onehot(table: Table, items: list[int], not_flags: set[int]) -> bool:
 
 def wide_layout(table: Table, free: list[int], numbered: bool) -> str:
     """With no item column and no flags, a row is a basket of items or a record of categories."""
+    if table.has_attributes:
+        return "table"
     like_baskets = numbered or not (table.has_header or _looks_like_records(table))
     if like_baskets and not (len(table.sample) > 2 and _repeat_within_rows(table)):
         return "baskets"
@@ -101,18 +134,64 @@ def wide_layout(table: Table, free: list[int], numbered: bool) -> str:
         return "baskets"
     if table.has_header and _looks_like_categories(table, free):
         return "table"
-    advice = _EVERY_LAYOUT
-    if table.is_text:
-        other = "data" if table.has_header else "a header"
-        advice += f"\nIf the first row is {other}, add `header={not table.has_header}`."
-    raise table.confusion("Cannot tell how the baskets are laid out.", advice)
+    raise UndecidedError(
+        "Cannot tell how the baskets are laid out.",
+        _every_layout(table, free),
+        "`basket=` and `item=` may name any other columns.",
+    )
+
+
+def _every_layout(table: Table, free: list[int]) -> list[Choice]:
+    choices = []
+    if (key := likely_columns(table, [], True)[:1]) and (item := likely_columns(table, key)[:1]):
+        columns = {"basket": table.names[key[0]], "item": table.names[item[0]]}
+        choices.append(Choice(columns, "if each row is one item of a basket"))
+    lists = "if each row lists the items of a basket"
+    if len(free) > 1 and len(table.sample) > 2 and is_identifier(table, 0):
+        choices.append(
+            Choice({"layout": "baskets", "basket": table.names[0]}, f"{lists}, after its id")
+        )
+    if table.is_text and table.has_header:
+        choices.append(
+            Choice({"layout": "baskets", "header": False}, f"{lists}, the first row too")
+        )
+    choices.append(
+        Choice(
+            {"layout": "baskets"}, lists + " below a header" * (table.is_text and table.has_header)
+        )
+    )
+    marks = [
+        {is_number(cell) or cell.casefold() in MARKS for cell in table.examples(p)} for p in free
+    ]
+    if {True} in marks and {True, False} not in marks:
+        choices.append(
+            Choice(
+                {"layout": "onehot"}, "if each column is an item, and says which baskets hold it"
+            )
+        )
+    choices.append(Choice({"layout": "table"}, "if each cell is to become the item column=value"))
+    top = table.sample[0] if table.sample else []
+    if (
+        table.is_text
+        and not table.has_header
+        and len(set(top) - {""}) == len(top) == len(table.names)
+    ):
+        choices.append(
+            Choice({"layout": "table", "header": True}, "likewise, if the first row is a header")
+        )
+    return choices
 
 
 def _repeat_within_rows(table: Table) -> bool:
     """Whether the rows are of one length and most have a value twice, which baskets seldom do."""
     rows = [[cell for cell in row if cell] for row in table.sample]
-    repeating = sum(len(set(row)) < len(row) for row in rows)
+    repeating = sum(len(set(row)) < len(row) and not _is_padded(row) for row in rows)
     return len(set(map(len, rows))) == 1 and 2 * repeating > len(rows)
+
+
+def _is_padded(row: list[str]) -> bool:
+    items = list(takewhile(lambda cell: cell.casefold() not in PADDING, row))
+    return len(set(items)) == len(items) and len(set(row[len(items) :])) == 1 and not are_flags(row)
 
 
 def _looks_like_records(table: Table) -> bool:
@@ -120,8 +199,18 @@ def _looks_like_records(table: Table) -> bool:
     rows = table.sample
     columns = [table.examples(position) for position in range(len(table.names))]
     columns = [cells for cells in columns if cells]
+    if len(rows) > 4 and [*map(len, columns)] == [len(rows)] * 3 and _are_ratings(columns):
+        return True
     if len(rows) < 3 or len(columns) < 2 or table.options.get("separator") == " ":
         return False
+    columns = (
+        [
+            [cell for cell in cells if cell.casefold() not in PADDING] if n else cells
+            for n, cells in enumerate(columns)
+        ]
+        if any(map(_is_padded, rows))
+        else columns
+    )
     if any(len(cells) < 0.9 * len(rows) for cells in columns[:2]) or any(
         not row[0] for row in rows
     ):
@@ -131,6 +220,12 @@ def _looks_like_records(table: Table) -> bool:
         return False
     numeric = {all(map(is_number, cells[1:])) for cells in columns}
     return len(numeric) > 1 or (len(columns) < 5 and _runs_like_a_key(columns[0]))
+
+
+def _are_ratings(columns: list[list[str]]) -> bool:
+    """Whether ids of any size stand beside a last column of a few stars."""
+    is_small = [all(re.fullmatch(r"(10|\d)(\.\d)?", cell) for cell in cells) for cells in columns]
+    return is_small[-1] and not is_small[1]
 
 
 def _runs_like_a_key(cells: list[str]) -> bool:

@@ -1,6 +1,7 @@
-"""Tables that have their own column names and types: Polars, Arrow and pandas."""
+"""Tables in memory that have their own column names and types: Polars, pandas and plain Python."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,44 +11,93 @@ from basketry.errors import BasketryError
 from basketry.reading.table import Table, sample_size
 
 LIST_TYPES = (list, tuple, set, frozenset, np.ndarray)
+#: What the libraries raise for a column that they cannot convert.
+UNREADABLE = (
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    NotImplementedError,
+    OverflowError,
+    TypeError,
+    ValueError,
+)
+BATCH_CELLS = 1 << 22
 
 
-def _as_text(columns: Sequence[Sequence[Any]]) -> list[list[str]]:
-    rows = zip(*columns, strict=True)
-    return [["" if cell is None else str(cell).strip() for cell in row] for row in rows]
+def sample_rows(columns: Iterable[pl.Series]) -> list[list[str]]:
+    return [*map(list, zip(*map(_texts, columns), strict=True))]
+
+
+def _texts(cells: pl.Series) -> list[str]:
+    try:
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Date, pl.Datetime):
+            cells = (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
+        return ["" if cell is None else str(cell).strip() for cell in cells.to_list()]
+    except UNREADABLE:  # it matters only if the column is used
+        return [""] * len(cells)
 
 
 def _first_is_list(cells: Any) -> bool:
-    return isinstance(
-        next((cell for cell in cells if not isinstance(cell, float | None)), 0), LIST_TYPES
-    )
+    first = next((cell for cell in cells if not isinstance(cell, float | None)), 0)
+    return isinstance(first, LIST_TYPES)
 
 
 class PolarsTable(Table):
-    """A lazy frame, of which only the columns that are needed are ever computed."""
+    def __init__(self, source: str, frame: pl.DataFrame, names: Sequence[Any] | None = None):
+        super().__init__(source, frame.columns if names is None else names)
+        self._frame = frame.clone()
 
-    def __init__(
-        self, source: str, frame: pl.LazyFrame, names: Sequence[Any] | None = None
-    ) -> None:
-        self._frame, self._schema = frame, frame.collect_schema()
-        super().__init__(source, self._schema.names() if names is None else names)
-
-    def load(self, positions: Sequence[int]) -> Iterator[pl.Series]:
-        return self._collect(self._frame.select(pl.nth(positions))).iter_columns()
+    def batches(self, positions: Sequence[int]) -> Iterator[Iterable[pl.Series]]:
+        yield map(self._frame.to_series, positions)
 
     def peek(self) -> list[list[str]]:
-        head = self._collect(self._frame.head(sample_size(len(self.names))))
-        return _as_text([(c.fill_nan(None) if c.dtype.is_float() else c).to_list() for c in head])
+        return sample_rows(self._frame.head(sample_size(len(self.names))))
+
+    def holds_lists(self, position: int) -> bool:
+        cells = self._frame.to_series(position)
+        return (
+            _first_is_list(cells)
+            if cells.dtype == pl.Object
+            else cells.dtype in (pl.List, pl.Array)
+        )
+
+
+class QueryTable(Table):
+    """A caller's lazy frame. After a join or a group-by, its rows come in no fixed order."""
+
+    def __init__(self, frame: pl.LazyFrame) -> None:
+        self._frame, self.source = frame, "the Polars frame"
+        with self._explained():
+            self._schema = frame.collect_schema()
+        super().__init__(self.source, self._schema.names())
+
+    def batches(self, positions: Sequence[int]) -> Iterator[Iterable[pl.Series]]:
+        chosen = self._frame.select(pl.nth(positions))
+        with self._explained():
+            if any(dtype == pl.Object for dtype in chosen.collect_schema().dtypes()):
+                yield chosen.collect().iter_columns()
+                return
+            batches = chosen.collect_batches(chunk_size=BATCH_CELLS // len(positions) + 1)
+            yield next(batches, chosen.clear().collect()).iter_columns()
+            yield from (batch.iter_columns() for batch in batches)
+
+    def peek(self) -> list[list[str]]:
+        with self._explained():
+            return sample_rows(self._frame.head(sample_size(len(self.names))).collect())
 
     def holds_lists(self, position: int) -> bool:
         dtype = self._schema.dtypes()[position]
         if dtype == pl.Object:
-            return _first_is_list(next(self.load([position])))
+            return _first_is_list(*next(self.batches([position])))
         return dtype in (pl.List, pl.Array)
 
-    def _collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
+    def fix_order(self) -> None:
+        with self._explained():
+            self._frame = self._frame.collect().lazy()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            return frame.collect()
+            yield
         except (pl.exceptions.PolarsError, OSError) as error:
             raise BasketryError(f"Cannot read {self.source}: {error}") from None
 
@@ -61,26 +111,35 @@ class PandasTable(Table):
         ]
         # Some columns are read later, and must not show what the caller does to them meanwhile.
         self._frame = frame.copy(deep=not _copies_on_write())
-        self._levels, self.index_width = levels, len(levels)
+        self._levels, self.labelling = levels, frozenset(range(len(levels)))
         super().__init__("the pandas frame", [*levels, *frame.columns.tolist()])
         self.has_header = self.names != list(range(len(self.names)))
 
     def _cells(self, position: int) -> Any:
-        if position < self.index_width:
+        if position < len(self._levels):
             return self._frame.index.get_level_values(self._levels[position]).to_series()
-        return self._frame.iloc[:, position - self.index_width]
+        return self._frame.iloc[:, position - len(self._levels)]
 
-    def load(self, positions: Sequence[int]) -> Iterator[pl.Series]:
-        return (_to_polars(self._cells(position)) for position in positions)
+    def batches(self, positions: Sequence[int]) -> Iterator[Iterable[pl.Series]]:
+        yield (_to_polars(self._cells(position)) for position in positions)
 
     def peek(self) -> list[list[str]]:
         heads = (self._cells(p).head(sample_size(len(self.names))) for p in range(len(self.names)))
-        return _as_text(
-            [head.to_numpy(object, copy=True, na_value=None) for head in map(_dense, heads)]
-        )
+        return sample_rows(map(_as_objects, heads))
 
     def holds_lists(self, position: int) -> bool:
-        return _first_is_list(self._cells(position).dropna().head(1).tolist())
+        cells = self._cells(position)
+        if cells.dtype.kind != "O" or cells.dtype == "string" or cells.dtype == "str":
+            return False
+        return _first_is_list(cells.dropna().head(1).tolist())
+
+
+def _as_objects(cells: Any) -> pl.Series:
+    try:
+        values = _dense(cells).to_numpy(object, copy=True, na_value=None).tolist()
+    except UNREADABLE:
+        values = [None] * len(cells)
+    return pl.Series(values, dtype=pl.Object)
 
 
 def _copies_on_write() -> bool:
@@ -95,6 +154,9 @@ def _dense(cells: Any) -> Any:
 
 def _to_polars(cells: Any) -> pl.Series:
     import pandas as pd
+    import pyarrow as pa
+
+    from basketry.reading.sources.arrow import to_polars
 
     cells = _dense(cells)
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.dtype != "string":
@@ -103,16 +165,11 @@ def _to_polars(cells: Any) -> pl.Series:
         cells.dtype == object and pd.api.types.infer_dtype(cells) != "string"
     ):
         return pl.Series(cells.tolist(), dtype=pl.Object)
+    if isinstance(cells.dtype, pd.DatetimeTZDtype | pd.ArrowDtype):
+        return to_polars(pa.array(cells))
     if cells.dtype == object:  # pandas 2 lets any kind of NaN stand among text
         cells = cells.where(cells.notna(), None)
     return pl.Series(pl.from_pandas(cells.rename("")))
-
-
-class QueryTable(PolarsTable):
-    """A caller's lazy frame. After a join or a group-by, its rows come in no fixed order."""
-
-    def fix_order(self) -> None:
-        self._frame = self._collect(self._frame).lazy()
 
 
 def table_of_columns(source: str, names: Sequence[Any], columns: Sequence[Sequence[Any]]) -> Table:
@@ -122,10 +179,4 @@ def table_of_columns(source: str, names: Sequence[Any], columns: Sequence[Sequen
     frame = pl.DataFrame(
         {str(p): pl.Series(list(c), dtype=pl.Object) for p, c in enumerate(columns)}
     )
-    return PolarsTable(source, frame.lazy(), names)
-
-
-def table_of_arrow(table: Any) -> Table:
-    # Arrow allows two columns to have one name, and Polars does not.
-    numbered = table.rename_columns([str(position) for position in range(table.num_columns)])
-    return PolarsTable("the Arrow table", pl.DataFrame(numbered).lazy(), table.column_names)
+    return PolarsTable(source, frame, names)

@@ -18,7 +18,9 @@ from basketry.core.sets import Sets
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import Rows
 from basketry.kernels.support.objects import intern
-from basketry.reading.detect.headers import roles_in
+from basketry.reading.detect.lists import are_lines, refuse_flags, require_flags
+from basketry.reading.detect.nesting import records_within
+from basketry.reading.detect.roles import roles_in
 from basketry.reading.lines import Lines, in_use
 from basketry.reading.options import ReadOptions
 from basketry.reading.sources.flags import above_zero, scan_flags
@@ -26,9 +28,9 @@ from basketry.reading.sources.frames import (
     PandasTable,
     PolarsTable,
     QueryTable,
-    table_of_arrow,
     table_of_columns,
 )
+from basketry.reading.sources.records import are_records, table_of_records
 from basketry.reading.table import Table, check_names
 
 
@@ -46,10 +48,11 @@ def open_memory(source: Any, options: ReadOptions) -> Table | Lines:
         column = pl.Series(source)
         if column.dtype not in (pl.List, pl.Array):
             return _of_iterable(column.to_list(), options)
-        return PolarsTable("the column", column.to_frame("items").lazy())
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        kind = QueryTable if isinstance(source, pl.LazyFrame) else PolarsTable
-        return kind("the Polars frame", source.lazy())
+        return PolarsTable("the column", column.to_frame("items"))
+    if isinstance(source, pl.DataFrame):
+        return PolarsTable("the Polars frame", source)
+    if isinstance(source, pl.LazyFrame):
+        return QueryTable(source)
     if _is_instance(source, "pandas", "DataFrame"):
         return _of_pandas(source, options)
     if _is_instance(source, "pandas", "Series"):
@@ -61,8 +64,14 @@ def open_memory(source: Any, options: ReadOptions) -> Table | Lines:
     if hasattr(source, "__arrow_c_stream__"):
         import pyarrow as pa
 
-        return table_of_arrow(pa.table(source))
+        from basketry.reading.sources import arrow
+
+        if isinstance(source, pa.Table):
+            return arrow.table_of_arrow(source)
+        return arrow.table_of_stream("the Arrow stream", pa.RecordBatchReader.from_stream(source))
     if isinstance(source, Mapping):
+        if (within := records_within(source)) is not source:
+            return _of_iterable(within, options)
         if options.need_columns or options.layout == "onehot" or "item" in roles_in(list(source)):
             return table_of_columns("the dict", list(source), [*map(_listed, source.values())])
         return _with_keys(_of_iterable(source.values(), options), "basket", source)
@@ -86,11 +95,16 @@ def _with_keys(opened: Table | Lines, name: Any, keys: Iterable[Any]) -> Table |
 def _of_iterable(source: Iterable[Any], options: ReadOptions) -> Table | Lines:
     if not isinstance(source, list | tuple):
         # A generator may reuse its list, or yield iterators that expire, as groupby does.
-        source = [b if isinstance(b, str | Mapping) else _listed(b) for b in source]
-    if source and isinstance(source[0], Mapping) and all(isinstance(r, Mapping) for r in source):
-        names = list(dict.fromkeys(name for row in source for name in row))
-        return table_of_columns("the records", names, [[r.get(n) for r in source] for n in names])
-    if options.need_columns or options.layout == "onehot":
+        source = [b if isinstance(b, str | tuple | Mapping) else _listed(b) for b in source]
+    if are_records(source):
+        return table_of_records("the records", source, options)
+    if (
+        source
+        and (names := _field_names(source[0]))
+        and (options.need_columns or "item" in roles_in(names))
+    ):
+        return table_of_columns("the rows", names, list(zip_longest(*source)))
+    if options.need_columns or options.layout == "onehot" or are_lines(source, options):
         columns = list(zip_longest(*map(_listed, source)))
         table = table_of_columns("the rows", range(len(columns)), columns)
         table.has_header = False
@@ -98,20 +112,14 @@ def _of_iterable(source: Iterable[Any], options: ReadOptions) -> Table | Lines:
     if separator := options.item_separator:
         source = [b.split(separator) if isinstance(b, str) else b for b in source]
     rows, labels = intern_baskets(source)
-    if not options.layout and _are_flags(rows, labels):
-        raise BasketryError(
-            "These lists are all of one length and hold only 0 and 1. Give `layout='onehot'` if "
-            "they say which baskets hold which items, or `layout='baskets'` if 0 and 1 are items."
-        )
+    if not options.layout:
+        refuse_flags(rows, labels)
     return Lines(rows, Recoding.of(labels), Origin("the lists", {"layout": "baskets"}, len(source)))
 
 
-def _are_flags(rows: Rows, labels: list[Any]) -> bool:
-    if len(labels) != 2 or set(labels) != {0, 1}:
-        return False
-    sizes = np.diff(rows.offsets)
-    longer_than_a_set = sizes[0] > 2 or isinstance(labels[0], bool | np.bool_)
-    return len(sizes) > 1 and longer_than_a_set and bool((sizes == sizes[0]).all())
+def _field_names(row: Any) -> list[str]:
+    """Those of a named tuple, or of a row from a database."""
+    return list(row.keys() if _is_instance(row, "sqlite3", "Row") else getattr(row, "_fields", ()))
 
 
 def intern_baskets(baskets: Sequence[Any]) -> tuple[Rows, list[Any]]:
@@ -174,7 +182,7 @@ def _of_sparse(matrix: Any, options: ReadOptions) -> Lines:
 
 def _of_array(array: Any, options: ReadOptions) -> Table | Lines:
     if array.dtype.names:
-        return PolarsTable("the array", pl.DataFrame(array).lazy())
+        return PolarsTable("the array", pl.DataFrame(array))
     if (
         array.ndim != 2
         or array.dtype.kind not in "biuf"
@@ -184,12 +192,8 @@ def _of_array(array: Any, options: ReadOptions) -> Table | Lines:
         return _of_iterable(np.atleast_1d(array).tolist(), options)
     check_limit(array.shape[0], "baskets")
     check_limit(array.shape[1], "items")
-    if not options.layout and array.dtype != bool and ((array > 0) & (array != 1)).any():
-        raise BasketryError(
-            "Cannot tell what the numbers in the array are. Give `layout='onehot'` if each column "
-            "counts an item, `layout='baskets'` if they are item ids, or `layout='long'` if each "
-            "row is a basket id and an item id."
-        )
+    if not options.layout:
+        require_flags(array)
     return _of_flags("the array", scan_flags(array, above_zero)[0], list(range(array.shape[1])))
 
 

@@ -1,182 +1,150 @@
-"""Delimited text: its encoding, its separator and its cells."""
+"""Delimited text as a table."""
 
-import codecs
 import re
-from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from basketry.core.baskets import check_limit
-from basketry.core.cells.column import Column, factorize
-from basketry.core.sets import Sets
+from basketry.core.cells.column import Column
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Int32s, Int64s
-from basketry.kernels.support.quotes import quotes_are_regular
-from basketry.reading.detect.headers import SEPARATORS, are_bracketed, header_by_name
-from basketry.reading.options import ReadOptions
-from basketry.reading.sources.grid import Cells, Grid
+from basketry.kernels.support.arrays import Bools, Int32s, Rows, offsets_of
+from basketry.reading.batching import GrowingCodes
+from basketry.reading.detect.notation import rewrite_for
+from basketry.reading.detect.separators import find_separator, has_lines_in_one_cell
+from basketry.reading.options import ReadOptions, log
+from basketry.reading.sources.decoding import Text
+from basketry.reading.sources.grid import GridTable
+from basketry.reading.sources.splitting import Splitter, all_rows
+from basketry.reading.table import Encoder
+from basketry.runtime import progress
 
-# With more encodings to choose from, chardet misreads files that are mostly ASCII.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _HEAD_BYTES = 1 << 15
 _HEAD_LINES = 40  # at least
-_MOST_BYTES_TO_SPLIT = 2**31  # a Polars string must stay under twice this
 _DECLARED_SEPARATOR = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
-_QUOTED = r' *"(?:[^"]|"")*" *'
+_QUOTED_LINE = re.compile(rb'^ *"((?:[^"\n]|"")*)"[ ,;\t|]*$', re.MULTILINE)
 
 
-def to_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]:
-    """The text in UTF-8 with plain line ends, and the encoding that it had."""
-    fix = "If it is a text file, name its encoding, such as `encoding='cp1250'`."
-    detected = None
-    if encoding is None:
-        import chardet
+class Cells(NamedTuple):
+    """The filled cells of each row, as codes for `texts`."""
 
-        encoding = detected = chardet.detect(
-            data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
-        )["encoding"]
-    if encoding is None:
-        raise BasketryError(f"{source} is not UTF-8, UTF-16 or cp1252 text. {fix}")
-    try:
-        if detected not in ("ascii", "utf-8"):  # those need no decoding
-            data = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
-    except (UnicodeError, LookupError) as error:
-        raise BasketryError(f"Cannot read {source} as {encoding}: {error}. {fix}") from None
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data, codecs.lookup(encoding).name
+    rows: Rows
+    texts: pl.Series
+    #: The column that each text is from, unless they were pooled.
+    positions: Int32s
 
 
-class TextGrid(Grid):
+class TextTable(GridTable):
     """A quote is special only around a whole cell, so 7" PLATE is read as written."""
 
-    def __init__(self, data: bytes, source: str, suffix: str, options: ReadOptions) -> None:
-        if fenced := _CODE_FENCE.fullmatch(data):
-            data = fenced[1]
-        separator = options.separator
-        if declared := _DECLARED_SEPARATOR.match(data):
-            data, separator = data[declared.end() :], separator or declared[1].decode()
-        lines = re.match(rb"\s*(?:.*\n?){0,%d}" % _HEAD_LINES, data)
-        end = data.find(b"\n", max(_HEAD_BYTES, lines.end() if lines else 0))
-        head = (data if end < 0 else data[:end]).decode()
-        self._data, self._separator = data, separator or _find_separator(head, suffix, options)
-        self._raw_head = _rows(head, self._separator)
-        self.head = [[cell.strip() for cell in row] for row in self._raw_head]
-        self.source, self.options = source, {"separator": self._separator}
+    def __init__(self, text: Text, suffix: str, options: ReadOptions) -> None:
+        self._text, self.is_large = text, text.file.is_large
+        declared = _DECLARED_SEPARATOR.match(text.first_block)
+        if declared or _CODE_FENCE.fullmatch(text.first_block):
+            text.rewrites.append(_without_wrapping)
+        if rewrite := rewrite_for(_head_of(text), suffix, options):
+            text.rewrites.append(rewrite)
+        named = options.separator or (declared and declared[1].decode())
+        separator = named or find_separator(_head_of(text), suffix, options)
+        head = all_rows(_head_of(text), separator)
+        if separator != " " and has_lines_in_one_cell(head, options):
+            log.info("Each row is one cell that holds separators, so it was split at those.")
+            text.rewrites.append(_unquoted_lines)
+            separator = find_separator(_head_of(text), ".csv", options)
+            head = all_rows(_head_of(text), separator)
+        super().__init__(text.file.name, head, separator, options)
+        self.options = {"separator": separator, "encoding": text.encoding} | self.options
+        self._separator, self._header_line = separator, b""
+        if self.has_header:
+            lines, header = _head_of(text).splitlines(keepends=True), head[self._heading.start]
+            found = (line for line in lines[self._heading.start :][:_HEAD_LINES])
+            self._header_line = next((e for e in found if all_rows(e, separator) == [header]), b"")
 
-    @cached_property
-    def _cells(self) -> Cells:
-        if len(self._data) > _MOST_BYTES_TO_SPLIT:
-            raise BasketryError(
-                f"{self.source} is past the limit of 2 GiB for text with a basket on each line or "
-                "with irregular quotes. Save it as Parquet, or as a regular CSV file."
-            )
-        offsets, codes, values = _split(self._data.decode(), self._separator)
-        check_limit(len(codes), "cells")
-        cleaned = Column.of(values)
-        return Cells(offsets, Column("", cleaned.codes[codes], cleaned.values))
-
-    def cells(self, skip: int) -> Cells:
-        return self._cells.below(skip)
-
-    def columns(self, positions: Sequence[int], skip: int, width: int) -> list[pl.Series]:
-        if (regular := self._regular_columns(positions, skip, width)) is not None:
-            return regular
-        cells = self.cells(skip)
-        if len(extra := np.flatnonzero((cells.positions() >= width) & (cells.column.codes >= 0))):
-            row = skip + np.searchsorted(cells.offsets, extra[0], "right")
-            value = cells.column.values[int(cells.column.codes[extra[0]])]
-            raise BasketryError(
-                f"Row {row:,} of {self.source} has {value!r} beyond its {width} columns. Put "
-                f"quotes around any cell that holds {self._separator!r}, or give `separator=`."
-            )
-        return [cells.at(position) for position in positions]
-
-    def _regular_columns(
-        self, positions: Sequence[int], skip: int, width: int
-    ) -> list[pl.Series] | None:
-        """The columns by Polars' much quicker reader, or None if the text is too irregular."""
-        if self._separator == " ":
-            return None
-        text = np.frombuffer(self._data, np.uint8)
-        if b'"' in self._data and not quotes_are_regular(text, ord(self._separator)):
-            return None  # Polars would join the lines between two stray quotes
-        # Asking for spare columns makes it check each row to the end, and shows any overflow.
-        spare = [width, width + 1]
-        try:
-            frame = (
-                pl.scan_csv(
-                    self._data,
-                    has_header=False,
-                    separator=self._separator,
-                    skip_lines=skip
-                    + sum(cell.count("\n") for row in self._raw_head[:skip] for cell in row),
-                    schema={str(position): pl.String for position in range(width + len(spare))},
-                    missing_columns="insert",
-                )
-                .select(pl.nth([*positions, *spare]))
-                .collect()
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        columns = frame.get_columns()
-        if any(cells.null_count() < len(cells) for cells in columns[len(positions) :]):
-            return None
-        return columns[: len(positions)]
-
-
-def _split(text: str, separator: str) -> tuple[Int64s, Int32s, pl.Series]:
-    """The offsets of the rows, a code for each cell, and the cells by code."""
-    whole = pl.Series([text if text.endswith("\n") else text + "\n"])
-    if separator == " " and ("  " in text or "\t" in text or "\n " in "\n" + text):
-        whole = whole.str.replace_all(r"[ \t]+", " ").str.replace_all(r"(?m)^ ", "")
-    mark = rf"\x{ord(separator):02x}"
-    if '"' in text:
-        pieces = whole.str.extract_all(rf"(?:{_QUOTED}|[^{mark}\n]*)[{mark}\n]").explode()
-    else:
-        ended = whole.str.replace_all("\n", "\n" + separator, literal=True)
-        pieces = ended.str.split(separator).explode().head(-1)
-    codes, values = factorize(pieces)  # the last piece of a row still has its line end
-    row_ends = np.flatnonzero(values.str.ends_with("\n").to_numpy()[codes]) + 1
-    cell = pl.first().str.replace(rf"[{mark}\n]$", "")
-    inside = cell.str.strip_chars(" ").str.slice(1).str.head(-1).str.replace_all('""', '"')
-    unquoted = pl.when(cell.str.contains(f"^{_QUOTED}$")).then(inside).otherwise(cell)
-    return np.append(0, row_ends), codes, values.to_frame().select(unquoted).to_series()
-
-
-def _rows(text: str, separator: str) -> list[list[str]]:
-    offsets, codes, values = _split(text, separator)
-    return Sets(offsets, codes).to_lists(values.to_list())
-
-
-def _find_separator(head: str, suffix: str, options: ReadOptions) -> str:
-    present = [separator for separator in SEPARATORS if separator in head]
-    lines = [line for line in head.split("\n") if line.strip()]
-    if are_bracketed([line.strip() for line in lines[1:] or lines]):
-        return "\t"  # each line is one cell
-    if suffix == ".dat":  # spaces or tabs, unless it is CSV by another name
-        present = [
-            s for s in present if s != "\t" and 2 * sum(s in line for line in lines) > len(lines)
+    def encoded(
+        self, positions: Sequence[int], keep: Bools | None, encode: Encoder
+    ) -> list[Column]:
+        splitter = self._splitter(dict(zip(positions, range(len(positions)), strict=True)))
+        codes = [GrowingCodes() for _ in positions]
+        for rows in self._rows(splitter, keep):
+            for slot, ranks in enumerate(splitter.spread(rows)[: len(positions)]):
+                codes[slot].append(ranks, splitter.cells.per_slot[slot])
+        order, ends = np.argsort(splitter.slots, kind="stable"), offsets_of(splitter.cells.per_slot)
+        texts = splitter.texts()
+        del splitter
+        return [
+            Column.of_distinct("", codes.pop(0).array, texts[order[ends[slot] : ends[slot + 1]]])
+            for slot in range(len(positions))
         ]
-    if not present:
-        spaced = suffix not in (".csv", ".tsv") or re.fullmatch(r"[\d\s]*", head)
-        return " " if spaced else ","
-    if len(present) == 1:
-        return present[0]
-    return max(present, key=lambda separator: _merit(_rows(head, separator), options))
+
+    def cells(self, positions: Sequence[int], pooled: bool, absent: str = "") -> Cells:
+        """The cells of those columns, and of a ragged row's further ones, but for `absent` ones."""
+        slots = {position: 0 if pooled else position for position in positions}
+        splitter = self._splitter(slots, absent, takes_further_cells=self.is_ragged)
+        sizes, codes = GrowingCodes(), GrowingCodes()
+        for rows in self._rows(splitter, None):
+            sizes.append(np.diff(rows.offsets), len(rows.codes))
+            codes.append(rows.codes, 2**31 - 2)
+        rows = Rows(offsets_of(sizes.array), codes.array.astype(np.int32, copy=False))
+        return Cells(rows, splitter.texts(), splitter.slots)
+
+    def _splitter(
+        self, slots: dict[int, int], absent: str = "", takes_further_cells: bool = False
+    ) -> Splitter:
+        """Cells beyond the last column get the last slot, so that they can be refused."""
+        known = [slots.get(position, -1) for position in range(self._heading.width)]
+        further = -1 if self.is_ragged else max(known) + 1
+        if takes_further_cells:
+            known[len(self.names) :], further = [], 0
+        return Splitter(self._separator, [*known, further], header=self._header_line, absent=absent)
+
+    def _rows(self, splitter: Splitter, keep: Bools | None) -> Iterator[Rows]:
+        count = strays = 0
+        for rows in splitter.rows(self._text.blocks(), partial(self._wanted, keep)):
+            if not self.is_ragged and strays < (strays := splitter.cells.per_slot[-1]):
+                self._refuse_further_cells(splitter, rows, count)
+            check_limit(count := count + len(rows.offsets) - 1, "lines")
+            progress.report(f"Reading {self.source}", self._text.done)
+            yield rows
+        self.options["encoding"] = self._text.encoding
+        if self.runs_on and not self.is_ragged:
+            log.info("Cells to the right of the last named column are not read.")
+
+    def _wanted(self, keep: Bools | None, first: int, count: int) -> Bools:
+        wanted, first = np.zeros(count, bool), first - self._heading.end
+        body = wanted[max(-first, 0) :]
+        body[:] = True if keep is None else keep[max(first, 0) :][: len(body)]
+        return wanted
+
+    def _refuse_further_cells(self, splitter: Splitter, rows: Rows, first: int) -> None:
+        texts = splitter.texts().str.strip_chars()
+        is_stray = (splitter.slots == len(splitter.cells.per_slot) - 1) & (texts != "").to_numpy()
+        if len(found := np.flatnonzero(is_stray[rows.codes])):
+            row = self._heading.end + first + np.searchsorted(rows.offsets, found[0], "right")
+            raise BasketryError(
+                f"Row {row:,} of {self.source} has {texts[int(rows.codes[found[0]])]!r} beyond its "
+                f"{self._heading.width} columns. Put quotes around any cell that holds "
+                f"{self._separator!r}, or give `separator=`."
+            )
 
 
-def _merit(rows: list[list[str]], options: ReadOptions) -> tuple[bool, int, float]:
-    """The right separator gives a header, or rows of one length, or else cells that recur."""
-    rows = [[cell.strip() for cell in row] for row in rows if any(row)] or [[""]]
-    width, regular = Counter(map(len, rows)).most_common(1)[0]
-    cells = [cell for row in rows for cell in row]
-    return (
-        header_by_name(rows, options) is not None and width > 1,
-        regular if width > 1 and regular >= 0.8 * len(rows) else 0,
-        (len(cells) - len(rows)) / len(set(cells)),
-    )
+def _head_of(text: Text) -> bytes:
+    block = text.first_block
+    lines = re.match(rb"\s*(?:.*\n?){0,%d}" % _HEAD_LINES, block)
+    end = block.find(b"\n", max(_HEAD_BYTES, lines.end() if lines else 0))
+    return block if end < 0 else block[: end + 1]
+
+
+def _without_wrapping(block: bytes, is_first: bool) -> bytes:
+    """Without a first line such as sep=; or the fence around text copied from a web page."""
+    if is_first and (fenced := _CODE_FENCE.fullmatch(block)):
+        return fenced[1]
+    declared = _DECLARED_SEPARATOR.match(block) if is_first else None
+    return block[declared.end() :] if declared else block
+
+
+def _unquoted_lines(block: bytes, _: bool) -> bytes:
+    return _QUOTED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), block)

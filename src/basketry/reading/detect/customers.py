@@ -1,0 +1,48 @@
+"""Customers who are none, and basket numbers that each customer has for themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from basketry.core.cells.column import Column
+from basketry.kernels.support.arrays import Rows
+from basketry.reading.detect.questions import Choice, question
+from basketry.reading.options import log
+
+_GUESTS = ("0", "0.0", "-1", "guest", "anonymous")
+_TIMES_THE_NEXT = 5
+
+
+def known_customers(column: Column, baskets: Rows) -> Column:
+    """Without "NULL" and the like, and without a 0 that web shops give to all their guests."""
+    texts = column.known_texts
+    is_unknown = texts.is_null().to_numpy(writable=True)
+    if len(guests := texts.str.to_lowercase().is_in(_GUESTS).arg_true()):
+        first_rows = baskets.codes[baskets.offsets[:-1]]
+        counts = (
+            np.bincount(column.codes[first_rows] % len(texts), minlength=len(texts)) * ~is_unknown
+        )
+        most = np.delete(counts, guests).max()
+        for guest in (each for each in guests if counts[each] > _TIMES_THE_NEXT * max(most, 1)):
+            log.info(
+                f"Customer {texts[guest]!r} has {counts[guest]:,} baskets, so it stands for guests."
+            )
+            is_unknown[guest] = True
+    if not is_unknown[:-1].any():
+        return column
+    codes = np.where(is_unknown, -1, np.arange(len(texts))).astype(column.codes.dtype)
+    return replace(column, codes=codes[column.codes])
+
+
+def require_own_numbers(customers: Column, key: Column, baskets: Rows, others: int) -> None:
+    """`others` counts the lines that name another customer than their basket's first."""
+    if 2 * others > np.count_nonzero(customers.codes[baskets.codes] >= 0):
+        raise question(
+            f"One {key.name!r} has the lines of several customers.",
+            [
+                Choice(
+                    {"basket": [customers.name, key.name]}, "if each customer numbers their own"
+                ),
+                Choice({"basket": key.name}, "if they share baskets"),
+            ],
+        )

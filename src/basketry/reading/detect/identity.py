@@ -1,0 +1,81 @@
+"""What an item is. A code outlasts a product's name, so beside a name the code is the item."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from basketry.core.cells.column import Column
+from basketry.core.cells.numbers import is_number
+from basketry.core.names import fold
+from basketry.reading.detect.first_lines import further_lines
+from basketry.reading.detect.roles import LINE, meaning, tiers
+from basketry.reading.table import Table
+
+
+def name_columns(table: Table, taken: Collection[int]) -> list[int]:
+    """The columns that most plainly have the names of items."""
+    for tier in tiers("name", table.names, table.nested_under):
+        if found := [p for p in tier if p not in taken and not _are_codes(table.examples(p))]:
+            return [position for position in found if table.examples(position)] or found
+    return []
+
+
+def _are_codes(cells: list[str]) -> bool:
+    return bool(cells) and all(map(is_number, cells))
+
+
+def code_column(table: Table, name: int, key: list[int]) -> int | None:
+    """The column whose codes are those of the items that `name` names."""
+    plain = [p for tier in tiers("name", table.names, table.nested_under) for p in tier]
+    codes = [p for tier in tiers("code", table.names, table.nested_under) for p in tier]
+    # Beside a column of names, "Item" may have codes, or only number the lines of an invoice.
+    candidates = [
+        p for p in (*codes, *(p for p in plain if _are_codes(table.examples(p)))) if p not in key
+    ]
+    fitting = [position for position in candidates if _fits(table, position, name, key)]
+    whole = [p for p in fitting if 10 * len(table.examples(p)) >= 9 * len(table.examples(name))]
+    return next(iter(whole + fitting), None)
+
+
+def _fits(table: Table, code: int, name: int, key: list[int]) -> bool:
+    pairs = Counter(
+        filter(all, zip(table.sample_cells(code), table.sample_cells(name), strict=True))
+    )
+    lines, codes, names = (
+        pairs.total(),
+        *(len(set(side)) for side in zip(("", ""), *pairs, strict=True)),
+    )
+    word = meaning(str(table.names[code]), table.nested_under)
+    if not pairs or word == f"{LINE}id":
+        return False
+    if (
+        word.startswith(("item", LINE))
+        and word.endswith(("id", "no", "number"))
+        and "product" not in word
+        and codes > max(lines, names)
+    ):
+        return False  # a number of its own for each line
+    usual = {code: count for (code, _), count in reversed(pairs.most_common())}
+    if len(usual) == len(pairs):
+        return not (word in ("item", "itemno", "itemnumber") and _counts_lines(table, code, key))
+    return 2 * sum(usual.values()) >= lines and not _counts_lines(table, code, key)
+
+
+def _counts_lines(table: Table, position: int, key: list[int]) -> bool:
+    """Whether the cells go 1, 2, 3 or 10, 20, 30 within each order."""
+    cells = table.sample_cells(position)
+    if not key or not all(cell.isdecimal() and len(cell) < 6 for cell in cells):
+        return False
+    further, numbers = further_lines(table.sample_cells(key[-1])), [*map(int, cells)]
+    steps = {n - numbers[row - 1] if row in further else n for row, n in enumerate(numbers)}
+    return steps in ({1}, {10}, {0, 1}, {10_000})
+
+
+def need_prefixes(columns: list[Column]) -> bool:
+    """Whether a value means one thing in one item column and another in the next.
+
+    It does not where the columns are numbered, as Item 1 and Item 2 are.
+    """
+    values = [set(column.texts.drop_nulls()) for column in columns]
+    stems = {re.sub(r"\d+", "", fold(column.name)) for column in columns}
+    return len(stems) > 1 and len(set().union(*values)) < sum(map(len, values))

@@ -1,0 +1,188 @@
+"""The quantities, money, ratings, times and customers of a table's rows, parsed and checked."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basketry.core.cells.column import Column
+from basketry.core.cells.dates import are_order_numbers
+from basketry.core.cells.formats import CellFormats
+from basketry.core.cells.numbers import require_numbers, unreadable
+from basketry.core.recoding import NO_TIME
+from basketry.errors import BasketryError
+from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows, as_contiguous
+from basketry.kernels.support.lines import first_filled, least_known
+from basketry.reading.detect.customers import known_customers, require_own_numbers
+from basketry.reading.detect.money import SAMPLE_LINES, settle_money
+from basketry.reading.detect.plan import Plan
+from basketry.reading.options import ReadOptions, log
+
+_NOUNS = {"quantity": "quantities", "amount": "line totals"}
+
+
+class _Parsed(NamedTuple):
+    """A column with each distinct value parsed."""
+
+    codes: NDArray[Any]
+    values: NDArray[Any]
+
+    def at(self, rows: NDArray[Any]) -> NDArray[Any]:
+        found: NDArray[Any] = self.values[self.codes[rows]]
+        return found
+
+
+class Figures:
+    """Only the `kept` rows need be readable. The plan loses each role that turns out to be none."""
+
+    def __init__(
+        self,
+        columns: dict[int, Column],
+        plan: Plan,
+        options: ReadOptions,
+        formats: CellFormats,
+        kept: Bools,
+    ) -> None:
+        self._columns, self._plan, self._options = columns, plan, options
+        self._parsed: dict[str, _Parsed] = {}
+        for role in [each for each in plan.details if each != "customer"]:
+            column = columns[plan.details[role]]
+            try:
+                parse = _times if role == "time" else partial(_numbers, role)
+                self._parsed[role] = _Parsed(column.codes, parse(column, formats, kept))
+            except BasketryError as error:
+                is_needed = role == "quantity" or (role == "rating" and options.liked is not None)
+                if is_needed or getattr(options, role) is not None:
+                    raise
+                # A column that nobody asked for must not stop the reading.
+                log.info(f"Read no {_NOUNS.get(role, f'{role}s')}. {error}")
+                self._drop(role)
+        for role in [
+            each for each in self._parsed if each != "time" and getattr(options, each) is None
+        ]:
+            if np.isnan(self._parsed[role].values).all() and (
+                role != "rating" or options.liked is None
+            ):
+                self._drop(role)
+        for role in (
+            {"price", "amount"}.intersection(self._parsed) if "quantity" in self._parsed else ()
+        ):
+            self._settle_money(role, kept)
+
+    def _drop(self, role: str) -> None:
+        del self._plan.details[role]
+        self._parsed.pop(role, None)
+
+    def _settle_money(self, role: str, kept: Bools) -> None:
+        plan, rows = self._plan, np.flatnonzero(kept[: 50 * SAMPLE_LINES])[:SAMPLE_LINES]
+        position, parsed = plan.details[role], self._parsed[role]
+        is_given = getattr(self._options, role) is not None
+        lines = (
+            self._columns[plan.items[0]].codes[rows],
+            self.of_rows("quantity", rows),
+            parsed.at(rows),
+        )
+        settled, reason = settle_money(role, self._columns[position].name, is_given, *lines)
+        if settled != role:
+            self._drop(role)
+            if settled is not None:
+                plan.details[settled], self._parsed[settled] = position, parsed
+            (log.warning if is_given or settled is None else plan.reasons.append)(reason)
+
+    def test(self, role: str, check: Callable[[Floats], Bools]) -> Bools | None:
+        """For each row, whether its number passes; or None if there is no such column."""
+        parsed = self._parsed.get(role)
+        return None if parsed is None else check(parsed.values)[parsed.codes]
+
+    def is_known(self, role: str) -> Bools:
+        codes, values = self._parsed[role]
+        if np.isfinite(values[:-1]).all():
+            return codes >= 0
+        known: Bools = np.isfinite(values)[codes]
+        return known
+
+    def of_rows(self, role: str, rows: NDArray[Any]) -> NDArray[Any]:
+        return self._parsed[role].at(rows)
+
+    def line_values(
+        self, rows: Int32s, are_purchases: bool
+    ) -> dict[str, Callable[[], NDArray[Any]]]:
+        """What makes each array of `Baskets.lines` for these rows."""
+        parsed, quantity = self._parsed, self._parsed.get("quantity")
+        makers: dict[str, Callable[[], NDArray[Any]]] = {}
+        for role, column in parsed.items():
+            if role in ("price", "cost"):
+                makers["amount" if role == "price" else role] = partial(
+                    _total, column, quantity, rows
+                )
+            elif role == "time" and are_purchases and quantity is not None:
+                makers[role] = partial(_times_of_purchases, column, quantity, rows)
+            elif role == "amount" and quantity is not None:
+                makers[role] = partial(_signed, column, quantity, rows)
+            else:
+                makers[role] = partial(column.at, rows)
+        return {
+            name: makers[name]
+            for name in ("quantity", "amount", "cost", "rating", "time")
+            if name in makers
+        }
+
+    def first_times(self, groups: Rows) -> pl.Series | None:
+        """The earliest time in each group of rows."""
+        if "time" not in self._parsed:
+            return None
+        (codes, moments), column = self._parsed["time"], self._columns[self._plan.details["time"]]
+        ticks, firsts = moments.view(np.int64), np.empty(len(groups.offsets) - 1, np.int64)
+        least_known(
+            groups, as_contiguous(codes, np.int32), as_contiguous(ticks, np.int64), NO_TIME, firsts
+        )
+        times = pl.Series(column.name, firsts.view(moments.dtype))
+        if are_order_numbers(column):
+            return times.dt.epoch("s")
+        has_only_days = (moments.astype("M8[D]") == moments)[ticks != NO_TIME].all()
+        return times.cast(pl.Date) if has_only_days else times
+
+    def customers(self, groups: Rows, are_purchases: bool) -> pl.Series | None:
+        """The first customer that a row of each group names."""
+        plan = self._plan
+        if "customer" not in plan.details:
+            return None
+        column = self._columns[plan.details["customer"]]
+        if are_purchases:
+            column = self._columns[plan.details["customer"]] = known_customers(column, groups)
+        firsts = np.empty(len(groups.offsets) - 1, np.int32)
+        others = first_filled(groups, as_contiguous(column.codes, np.int32), firsts)
+        if are_purchases and self._options.basket is None and plan.basket and others:
+            require_own_numbers(column, self._columns[plan.basket[0]], groups, others)
+        return Column(column.name, firsts, column.values).cells
+
+
+def _numbers(role: str, column: Column, formats: CellFormats, kept: Bools) -> Floats:
+    numbers = formats.numbers(column)
+    require_numbers(column, numbers, kept, f"Correct it, or give `{role}=''` to do without.")
+    return numbers.cast(pl.Float64).to_numpy()
+
+
+def _times(column: Column, formats: CellFormats, kept: Bools) -> NDArray[Any]:
+    moments = formats.dates(column)
+    fix = "is not a date. Write it as 2024-01-31, or give `time=''` to do without."
+    column.refuse(unreadable(column, moments), kept, fix)
+    return moments.to_numpy()
+
+
+def _total(per_unit: _Parsed, quantity: _Parsed | None, rows: Int32s) -> Floats:
+    return per_unit.at(rows) if quantity is None else per_unit.at(rows) * quantity.at(rows)
+
+
+def _signed(amount: _Parsed, quantity: _Parsed, rows: Int32s) -> Floats:
+    """Some exports give the total of a returned line without its minus sign."""
+    amounts = amount.at(rows)
+    return np.where(quantity.at(rows) < 0, -np.abs(amounts), amounts)
+
+
+def _times_of_purchases(time: _Parsed, quantity: _Parsed, rows: Int32s) -> NDArray[Any]:
+    """A return puts nothing in a basket."""
+    return np.where(quantity.at(rows) > 0, time.at(rows), np.datetime64("NaT", "us"))
