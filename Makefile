@@ -21,7 +21,7 @@ test-no-jit: $(VENV)/.installed-dev
 
 # The kernels compiled with every index checked.
 test-bounds: $(VENV)/.installed-dev
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/mining tests/core tests/kernels tests/analysis tests/recommend tests/dropin
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/mining tests/core tests/reading/test_properties.py tests/kernels tests/analysis tests/recommend tests/dropin
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -28,6 +28,7 @@ def compile_kernels() -> None:
 def _run_every_feature() -> None:
     baskets = read(io.StringIO(shop().reverse().sort("Item").write_csv(quote_style="always")))
     read(shop())
+    read(io.StringIO("1 -1 2 -1 -2\n"))
     sparse = read(np.random.default_rng(0).integers(4000, size=(6000, 4)).tolist())
     for source in (baskets, sparse):
         for kind in KINDS:

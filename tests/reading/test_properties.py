@@ -4,7 +4,7 @@ import csv
 import io
 import random
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -95,6 +95,14 @@ def test_onehot_files(seed, baskets_of):
     assert baskets_of(written([names, *rows], chance)) == baskets
 
 
+@contextmanager
+def raises_no_question():
+    try:
+        yield
+    except bk.AmbiguousInputError as question:
+        pytest.fail(str(question))
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_noise_is_read_or_refused(seed):
     chance = random.Random(seed)
@@ -103,7 +111,13 @@ def test_noise_is_read_or_refused(seed):
     for layout in (None, chance.choice(["long", "baskets", "onehot", "table"])):
         text = chance.choice(header) + "".join(chance.choices(pieces, k=chance.randint(0, 40)))
         with suppress(bk.BasketryError):
-            baskets = bk.read(io.StringIO(text), layout=layout)
+            try:
+                baskets = bk.read(io.StringIO(text), layout=layout)
+            except bk.AmbiguousInputError as question:
+                for choice in question.choices:  # each settles it
+                    with suppress(bk.BasketryError), raises_no_question():
+                        bk.read(io.StringIO(text), **{"layout": layout} | choice)
+                continue
             assert all(len(set(basket)) == len(basket) for basket in baskets)
             assert baskets.items == sorted({name for basket in baskets for name in basket})
             assert 0 < baskets.origin.kept <= baskets.origin.lines

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from basketry.cli.messages import as_flags, say
@@ -76,7 +76,9 @@ def _files_within(source: Any) -> list[str]:
 
     if isinstance(source, str) and (path := file_of_url(source)):
         return [str(path)]
-    return files_in(source) or []
+    with suppress(BasketryError):  # the reader says what is wrong
+        return files_in(source) or []
+    return []
 
 
 def check_output(options: argparse.Namespace) -> None:

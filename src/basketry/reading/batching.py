@@ -11,24 +11,44 @@ from basketry.core.cells.column import Column, factorize
 from basketry.core.vocabulary import spelling
 
 _CODES_AT_ONCE = 1 << 20
+_GROWTH = 8
+# The allocator gives a piece of this size back to the system when it is freed, but not a smaller.
+_SMALL_BYTES, _RETURNED_BYTES = 1 << 19, 1 << 26
+_FEW_CODES = 1 << 20
+
+
+def with_room(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
+    """The array, or a longer one with its `used` part. Room is free until it is written to."""
+    if needed <= len(array):
+        return array
+    length = _GROWTH * needed if used else needed
+    if used * array.itemsize > _SMALL_BYTES:
+        length = max(length, _RETURNED_BYTES // array.itemsize)
+    longer = np.empty(length, array.dtype)
+    longer[:used] = array[:used]
+    return longer
 
 
 class GrowingCodes:
-    """Codes of 16 bits for as long as those will do, in one piece of memory."""
+    """Codes in one piece of memory. Many are held in 16 bits, for as long as those will do."""
 
     def __init__(self) -> None:
-        self._bytes = bytearray()
-        self._dtype: type[np.signedinteger[Any]] = np.int16
+        self._codes: NDArray[Any] = np.empty(0, np.int32)
+        self._size = self._value_count = 0
 
     def append(self, codes: NDArray[Any], value_count: int) -> None:
-        if value_count >= np.iinfo(self._dtype).max:
-            self._bytes, self._dtype = bytearray(self.array.astype(np.int32).data), np.int32
-        self._bytes += np.ascontiguousarray(codes, self._dtype).data
-        check_limit(len(self.array), "lines")
+        end = self._size + len(codes)
+        check_limit(end, "lines")
+        self._value_count = max(self._value_count, value_count)
+        is_narrow = end > _FEW_CODES and self._value_count < np.iinfo(np.int16).max
+        if self._codes.dtype != (dtype := np.int16 if is_narrow else np.int32):
+            self._codes = self.array.astype(dtype)
+        self._codes = with_room(self._codes, self._size, end)
+        self._codes[self._size : end], self._size = codes, end
 
     @property
     def array(self) -> NDArray[Any]:
-        return np.frombuffer(self._bytes, self._dtype)
+        return self._codes[: self._size]
 
 
 class ColumnParts:

@@ -26,6 +26,7 @@ from basketry.output.display import counted
 from basketry.reading.detect.identity import need_prefixes
 from basketry.reading.detect.plan import Plan
 from basketry.reading.detect.separators import find_item_separator
+from basketry.reading.grouping import codes_by_group
 from basketry.reading.options import ReadOptions, log
 from basketry.reading.sources.grid import GridTable
 from basketry.reading.sources.memory import intern_baskets
@@ -57,7 +58,7 @@ class Entries(NamedTuple):
     def of_groups(self, groups: Rows) -> tuple[Rows, NDArray[Any] | None]:
         """The entries of each group of rows; and unless it is one, how many each row gave."""
         if self.offsets is None:
-            return Rows(groups.offsets, as_contiguous(self.codes[groups.codes], np.int32)), None
+            return codes_by_group(groups, self.codes), None
         is_whole = len(groups.codes) == len(groups.offsets) - 1 == len(self.filled)
         taken = (
             self.rows
@@ -165,8 +166,7 @@ def _of_item_columns(columns: list[Column], plan: Plan) -> Entries:
 
 def _of_cells(table: TextTable, positions: Sequence[int]) -> Entries:
     """Each filled cell is an item."""
-    (offsets, codes), texts, _ = table.cells(positions, pooled=True)
-    column = Column.of_distinct("", codes, texts)
+    offsets, column, _ = table.cells(positions)
     held = Sets(offsets, column.codes)
     held = held if held.codes.min(initial=0) >= 0 else held.keep_entries(held.codes >= 0)
     return Entries(held.offsets, held.codes, column.values, held.offsets[1:] > held.offsets[:-1])
@@ -298,24 +298,20 @@ def _of_flag_cells(
 ) -> Entries:
     """Most cells of a one-hot file say no in the same way, and those are never held."""
     usual = Counter(cell for row in table.sample[:20] for cell in row if cell.casefold() in NO)
-    (offsets, codes), texts, positions = table.cells(
-        [*names], pooled=False, absent=max(usual, key=usual.__getitem__, default="")
+    offsets, column, positions = table.cells(
+        [*names], max(usual, key=usual.__getitem__, default="")
     )
-    values = Column.of(texts)
-    yes, faulty = _marks(
-        replace(values, name=str(names[positions[0]]) if len(texts) else ""), formats
-    )
-    cells = Sets(offsets, codes)
+    yes, faulty = _marks(replace(column, name="flags"), formats)
+    cells = Sets(offsets, column.codes)
     if faulty.any():
-        owners, is_faulty = cells.owners, faulty.to_numpy()[values.codes][codes]
+        owners, is_faulty = cells.owners, faulty.to_numpy()[column.codes]
         for cell in np.flatnonzero(is_faulty if rows is None else is_faulty & rows[owners])[:1]:
-            name, text = names[positions[codes[cell]]], texts[int(codes[cell])]
+            name, text = names[positions[cell]], column.values[int(column.codes[cell])]
             place = f"{table.place(int(owners[cell]))} of {table.source}"
             raise BasketryError(f"Column {name!r} has {text!r} in {place}, which {_NOT_A_FLAG}")
-    filled = cells.count_marked(values.codes >= 0) > 0
-    is_held = yes[values.codes]
-    held = cells if is_held.all() else cells.keep_entries(is_held[codes])
-    return Entries(held.offsets, held.codes, [names[p] for p in positions.tolist()], filled)
+    filled = cells.count_marked(column.values.is_not_null().to_numpy()) > 0
+    held = Sets(offsets, positions).keep_entries(yes[column.codes])
+    return Entries(held.offsets, held.codes, [*map(names.get, range(max(names) + 1))], filled)
 
 
 def _plain_flags(cells: pl.Series) -> Bools | None:

@@ -1,4 +1,4 @@
-"""The quantities, money, ratings, times and customers of a table's rows, parsed and checked."""
+"""The quantities, money, ratings and times of a table's rows, parsed and checked."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,13 +14,13 @@ from basketry.core.cells.formats import CellFormats
 from basketry.core.cells.numbers import require_numbers, unreadable
 from basketry.core.recoding import NO_TIME
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows, as_contiguous
-from basketry.kernels.support.lines import first_filled, least_known
-from basketry.reading.detect.customers import known_customers, require_own_numbers
+from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows
 from basketry.reading.detect.money import SAMPLE_LINES, settle_money
 from basketry.reading.detect.plan import Plan
+from basketry.reading.grouping import earliest_times
 from basketry.reading.options import ReadOptions, log
 
+_MICROSECONDS_A_DAY = 86_400_000_000
 _NOUNS = {"quantity": "quantities", "amount": "line totals"}
 
 
@@ -46,7 +46,7 @@ class Figures:
         formats: CellFormats,
         kept: Bools,
     ) -> None:
-        self._columns, self._plan, self._options = columns, plan, options
+        self._plan, self._options = plan, options
         self._parsed: dict[str, _Parsed] = {}
         for role in [each for each in plan.details if each != "customer"]:
             column = columns[plan.details[role]]
@@ -67,25 +67,27 @@ class Figures:
                 role != "rating" or options.liked is None
             ):
                 self._drop(role)
-        for role in (
-            {"price", "amount"}.intersection(self._parsed) if "quantity" in self._parsed else ()
-        ):
-            self._settle_money(role, kept)
+        money = {"price", "amount"}.intersection(self._parsed)
+        for role in money if "quantity" in self._parsed else ():
+            self._settle_money(role, columns, kept)
+        if "time" in self._parsed:
+            times = columns[plan.details["time"]]
+            self._time_name, self._has_order_numbers = times.name, are_order_numbers(times)
 
     def _drop(self, role: str) -> None:
         del self._plan.details[role]
         self._parsed.pop(role, None)
 
-    def _settle_money(self, role: str, kept: Bools) -> None:
+    def _settle_money(self, role: str, columns: dict[int, Column], kept: Bools) -> None:
         plan, rows = self._plan, np.flatnonzero(kept[: 50 * SAMPLE_LINES])[:SAMPLE_LINES]
         position, parsed = plan.details[role], self._parsed[role]
         is_given = getattr(self._options, role) is not None
         lines = (
-            self._columns[plan.items[0]].codes[rows],
+            columns[plan.items[0]].codes[rows],
             self.of_rows("quantity", rows),
             parsed.at(rows),
         )
-        settled, reason = settle_money(role, self._columns[position].name, is_given, *lines)
+        settled, reason = settle_money(role, columns[position].name, is_given, *lines)
         if settled != role:
             self._drop(role)
             if settled is not None:
@@ -134,30 +136,13 @@ class Figures:
         """The earliest time in each group of rows."""
         if "time" not in self._parsed:
             return None
-        (codes, moments), column = self._parsed["time"], self._columns[self._plan.details["time"]]
-        ticks, firsts = moments.view(np.int64), np.empty(len(groups.offsets) - 1, np.int64)
-        least_known(
-            groups, as_contiguous(codes, np.int32), as_contiguous(ticks, np.int64), NO_TIME, firsts
-        )
-        times = pl.Series(column.name, firsts.view(moments.dtype))
-        if are_order_numbers(column):
+        codes, moments = self._parsed["time"]
+        times = pl.Series(self._time_name, earliest_times(groups, codes, moments))
+        if self._has_order_numbers:
             return times.dt.epoch("s")
-        has_only_days = (moments.astype("M8[D]") == moments)[ticks != NO_TIME].all()
+        ticks = moments.view(np.int64)
+        has_only_days = not (ticks[ticks != NO_TIME] % _MICROSECONDS_A_DAY).any()
         return times.cast(pl.Date) if has_only_days else times
-
-    def customers(self, groups: Rows, are_purchases: bool) -> pl.Series | None:
-        """The first customer that a row of each group names."""
-        plan = self._plan
-        if "customer" not in plan.details:
-            return None
-        column = self._columns[plan.details["customer"]]
-        if are_purchases:
-            column = self._columns[plan.details["customer"]] = known_customers(column, groups)
-        firsts = np.empty(len(groups.offsets) - 1, np.int32)
-        others = first_filled(groups, as_contiguous(column.codes, np.int32), firsts)
-        if are_purchases and self._options.basket is None and plan.basket and others:
-            require_own_numbers(column, self._columns[plan.basket[0]], groups, others)
-        return Column(column.name, firsts, column.values).cells
 
 
 def _numbers(role: str, column: Column, formats: CellFormats, kept: Bools) -> Floats:

@@ -12,6 +12,8 @@ from basketry.core.cells.column import Column
 from basketry.core.recoding import Recoding
 from basketry.kernels.support.arrays import Bools, Int32s, Int64s, as_contiguous
 from basketry.kernels.support.lines import first_and_others
+from basketry.reading.grouping import ROWS_AT_ONCE
+from basketry.runtime.threads import spans
 
 
 def usual_values(
@@ -23,9 +25,10 @@ def usual_values(
     """
     usual, counts = np.full(len(items.values), -1, np.int32), np.zeros(len(items.values), np.int64)
     differs = np.ones(len(items.codes), bool) if among is None else among.copy()
-    owners, cells = (as_contiguous(each.codes, np.int32) for each in (items, column))
-    first_and_others(owners, cells, differs, usual, counts)
-    del owners, cells
+    for span in spans(len(differs), ROWS_AT_ONCE):
+        some = slice(*span)
+        owners, cells = (as_contiguous(each.codes[some], np.int32) for each in (items, column))
+        first_and_others(owners, cells, differs[some], usual, counts)
     if not differs.any():
         return usual, counts, 0
     rows = counts.sum() + np.count_nonzero(differs)

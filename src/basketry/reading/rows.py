@@ -5,12 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from basketry.core.cells.column import Column, factorize
-from basketry.core.recoding import tell_apart
-from basketry.kernels.support.arrays import Bools, Int32s, Rows, as_contiguous, offsets_of
-from basketry.kernels.support.lines import count_marked, order_marked
+from basketry.core.cells.column import Column
+from basketry.kernels.support.arrays import Bools, Int32s
 from basketry.reading.detect.first_lines import continued_rows, is_order_field
 from basketry.reading.detect.plan import Plan
 from basketry.reading.table import Encoder, Table
@@ -94,32 +91,3 @@ def _fill_fields(
 def _latest(marked: Bools) -> Int32s:
     """For each row, the last marked one up to it, or else the first."""
     return np.maximum.accumulate(np.arange(len(marked), dtype=np.int32) * marked)
-
-
-def basket_numbers(key: Sequence[Column]) -> Int32s:
-    """For each row, a number that it shares with the other rows of its basket; or -1 for none."""
-    numbers = as_contiguous(key[0].codes, np.int32)
-    for column in key[1:]:
-        is_keyed = (numbers >= 0) & (column.codes >= 0)
-        numbers = factorize(pl.Series((numbers.astype(np.int64) << 32) + column.codes))[0]
-        numbers = np.where(is_keyed, numbers, np.int32(-1))
-    return numbers
-
-
-def group_rows(numbers: Int32s, marked: Bools) -> Rows:
-    """The marked rows of each basket that has any. They must all have a number."""
-    counts = np.zeros(int(numbers.max(initial=-1)) + 1, np.int64)
-    count_marked(numbers, marked := as_contiguous(marked, np.bool_), counts)
-    starts = offsets_of(counts)
-    rows = np.empty(starts[-1], np.int32)
-    order_marked(numbers, marked, starts, rows)
-    return Rows(offsets_of(counts if counts.all() else counts[counts > 0]), rows)
-
-
-def keys_of(key: Sequence[Column], groups: Rows) -> pl.DataFrame:
-    """The key of each group of rows."""
-    names = tell_apart([column.name for column in key], range(1, len(key) + 1))
-    firsts = groups.codes[groups.offsets[:-1]]
-    return pl.DataFrame(
-        {name: each.at(firsts).cells for name, each in zip(names, key, strict=True)}
-    )

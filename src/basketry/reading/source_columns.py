@@ -10,14 +10,14 @@ import polars as pl
 from basketry.core.cells.formats import CellFormats
 from basketry.core.recoding import tell_apart
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Int32s, as_contiguous
+from basketry.kernels.support.arrays import Int32s
 from basketry.kernels.support.gathering import take_rows
-from basketry.kernels.support.lines import first_filled
 from basketry.reading.detect.details import OF_BASKETS
 from basketry.reading.detect.plan import Plan
 from basketry.reading.detect.roles import is_unnamed
+from basketry.reading.grouping import basket_numbers, first_codes, group_rows, keys_of
 from basketry.reading.options import log
-from basketry.reading.rows import basket_numbers, group_rows, keys_of, load_rows
+from basketry.reading.rows import load_rows
 from basketry.reading.sources.frames import UNREADABLE
 from basketry.reading.table import Table, any_cells
 from basketry.reading.where import Condition
@@ -104,11 +104,11 @@ def _by_basket(
         raise BasketryError(
             "the source now gives other rows. Collect a lazy frame before reading it."
         )
-    groups, firsts = take_rows(groups, found.to_numpy()), np.empty(len(baskets), np.int32)
+    groups = take_rows(groups, found.to_numpy())
     for position in positions:
         column = columns[position]
         # A row with no item may be an order's heading, which counts, or its total, which must not.
-        others = first_filled(groups, as_contiguous(column.codes, np.int32), firsts)
+        firsts, others = first_codes(groups, column.codes)
         if others and item and (lacks_item := columns[item[0]].codes < 0).any():
-            others = first_filled(groups, np.where(lacks_item, np.int32(-1), column.codes), firsts)
+            firsts, others = first_codes(groups, np.where(lacks_item, -1, column.codes))
         yield None if others else replace(column, codes=firsts).cells

@@ -1,6 +1,7 @@
 """From a table to lines: filter the rows, form the baskets, net the quantities."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,22 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.core.basket_columns import BasketColumns
+from basketry.core.cells.column import Column
 from basketry.core.line_values import LineValues
 from basketry.core.origin import Origin
 from basketry.core.recoding import Merge, Recoding
+from basketry.core.sets import Sets
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError, NoBasketsError
 from basketry.kernels.support.arrays import Bools, Int32s, Rows
 from basketry.reading import identities
 from basketry.reading.catalogue import Catalogue
+from basketry.reading.detect.customers import known_customers, require_own_numbers
 from basketry.reading.detect.details import OF_BASKETS
 from basketry.reading.detect.overlaps import repeated_lines
 from basketry.reading.detect.planning import make_plan
 from basketry.reading.entries import allow_ragged_rows, find_entries
 from basketry.reading.figures import Figures
+from basketry.reading.grouping import basket_numbers, first_codes, group_rows, keys_of
 from basketry.reading.lines import Lines, in_use
 from basketry.reading.options import ReadOptions
-from basketry.reading.rows import basket_numbers, group_rows, keys_of, load_rows
+from basketry.reading.rows import load_rows
 from basketry.reading.source_columns import TableColumns
 from basketry.reading.sources.folders import FilesTable
 from basketry.reading.table import Table
@@ -64,6 +69,7 @@ class _Reading:
             item, names = plan.items[0], self.columns[plan.label]
             self.columns[item] = identities.with_codes_from_names(self.columns[item], names)
         self.entries, self.found = find_entries(table, plan, self.columns, options, passes)
+        self.customers: Column | None = None
         self.kept = np.ones(len(self.entries.filled), bool)
         self.left_out = {"filtered out": self.skipped} if self.skipped else {}
         if table.is_text and not self.entries.filled.all():
@@ -95,6 +101,9 @@ class _Reading:
             self._keep(self.entries.filled, "with no item")
         numbers = self._basket_numbers()
         self.figures = figures = Figures(self.columns, plan, options, self.formats, self.kept)
+        # Each column is let go as soon as it can be, since together they may fill the memory.
+        self._keep_columns(plan.label, plan.category)
+        self.entries = self.entries._replace(filled=self.kept)
         bought = figures.test("quantity", lambda quantity: quantity > 0)
         if bought is not None:
             self._keep(figures.is_known("quantity"), "with no quantity")
@@ -106,14 +115,25 @@ class _Reading:
             apart["seen"] = self._keep(liked, f"rated below {options.liked:g}")
         del bought
         # Baskets are formed only now, so that one with no line left, as a credit note, is none.
-        lines = self._lines_among(self.kept, numbers, recoding)
+        groups = {
+            name: self._groups(numbers, rows) for name, rows in apart.items() if rows is not None
+        }
+        main = self._groups(numbers, self.kept)
+        del numbers, apart
+        if (position := plan.details.get("customer")) is not None:
+            self.customers = known_customers(self.columns[position], main)
+        others = {name: self._lines_of(each, recoding, False) for name, each in groups.items()}
+        lines = self._lines_of(main, recoding, True)
         lines.recoding, lines.origin = in_use(recoding, lines.rows.codes), self._origin()
         lines.apart = {
-            name: self._lines_among(rows, numbers, lines.recoding)
-            for name, rows in apart.items()
-            if rows is not None
+            name: replace(each, recoding=lines.recoding) for name, each in others.items()
         }
         return lines
+
+    def _keep_columns(self, *others: int | None) -> None:
+        plan = self.plan
+        needed = {*plan.basket, plan.items[0], plan.details.get("customer"), *others}
+        self.columns = {p: column for p, column in self.columns.items() if p in needed}
 
     def _basket_numbers(self) -> Int32s | None:
         if not self.plan.basket:
@@ -140,12 +160,7 @@ class _Reading:
             recoding = identities.with_category(
                 recoding, columns[plan.items[0]], columns[plan.category]
             )
-        for position in {plan.label, plan.category} - {
-            *plan.items,
-            *plan.basket,
-            *plan.details.values(),
-        }:
-            columns.pop(position, None)
+        self._keep_columns()
         return recoding
 
     def _net(self, numbers: Int32s | None, bought: Bools) -> Bools | None:
@@ -167,21 +182,32 @@ class _Reading:
         purchases[rows[is_purchase[merge.entries] if len(merge.entries) else is_purchase]] = True
         return self._keep(purchases, "returned, or with a net quantity of 0")
 
-    def _lines_among(self, among: Bools, numbers: Int32s | None, recoding: Recoding) -> Lines:
-        """The baskets that the rows marked in `among` make, with what is known of them."""
-        is_main, keys = among is self.kept, None
-        if numbers is None:
-            rows = np.flatnonzero(among).astype(np.int32)
-            groups = Rows(np.arange(len(rows) + 1), rows)
-        else:
-            groups = group_rows(numbers, among)
-            keys = keys_of([self.columns[position] for position in self.plan.basket], groups)
-        source = None
+    def _groups(self, numbers: Int32s | None, among: Bools) -> Rows:
+        if numbers is not None:
+            return group_rows(numbers, among)
+        rows = np.arange(len(among), dtype=np.int32)
+        return Sets.singletons(rows if among.all() else rows[among]).rows
+
+    def _context(self, groups: Rows, is_main: bool) -> BasketColumns:
+        plan, keys, customers, source = self.plan, None, None, None
+        if plan.basket:
+            keys = keys_of([self.columns[position] for position in plan.basket], groups)
         if is_main:
+            self.columns.clear()
+        if self.customers is not None:
+            firsts, others = first_codes(groups, self.customers.codes)
+            if is_main and others and self.options.basket is None and keys is not None:
+                require_own_numbers(self.customers, keys.columns[0], groups, others)
+            customers = replace(self.customers, codes=firsts).cells
+        if is_main:
+            self.customers = None
             baskets = groups.codes if keys is None else keys
-            source = TableColumns(self.table, self.plan, self.condition, self.formats, baskets)
-        customers = self.figures.customers(groups, is_main)
-        context = BasketColumns(keys, customers, self.figures.first_times(groups), source)
+            source = TableColumns(self.table, plan, self.condition, self.formats, baskets)
+        return BasketColumns(keys, customers, self.figures.first_times(groups), source)
+
+    def _lines_of(self, groups: Rows, recoding: Recoding, is_main: bool) -> Lines:
+        """The baskets that these groups of rows make, with what is known of them."""
+        context = self._context(groups, is_main)
         lines, sizes = self.entries.of_groups(groups)
         makers = self.figures.line_values(groups.codes, is_main)
         if sizes is not None:

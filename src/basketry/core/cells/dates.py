@@ -60,7 +60,7 @@ def is_dated(column: Column) -> bool:
 
 def are_order_numbers(column: Column) -> bool:
     """Whether a time column only counts 1, 2, 3... They are parsed as seconds from 1970."""
-    if column.values.dtype.is_temporal():
+    if column.values.dtype.is_temporal() or column.texts.head(100).str.contains(DAY).any():
         return False
     numbers = column.known_texts.drop_nulls().cast(pl.Float64, strict=False).to_numpy()
     return len(numbers) > 0 and bool((numbers % 1 == 0).all() and numbers.min() < _SERIAL_DAYS[0])

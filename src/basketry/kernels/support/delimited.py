@@ -1,7 +1,8 @@
-"""Split delimited text into cells, and number the distinct cells as they come.
+"""Split delimited text into cells, and number the distinct cells of a column as they come.
 
 No string is made for a cell that was seen before, so a column costs a code for each row. The text
-is read eight bytes at a time: it must end in a line end, and then `PADDING`.
+is read eight bytes at a time: it must end in a line end, and then `PADDING`. A cell is one integer,
+with its start in the high half and its length in the low half.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -9,77 +10,82 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from basketry.kernels.support.arrays import Bools, Int32s, Int64s, Rows, as_int64
-from basketry.kernels.support.intrinsics import eight_bytes, trailing_zeros
-from basketry.kernels.support.jit import inlined, kernel, subroutine
+from basketry.kernels.support.arrays import Int32s, Int64s, as_int64
+from basketry.kernels.support.intrinsics import eight_bytes, prefetch, trailing_zeros
+from basketry.kernels.support.jit import inlined, kernel
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
 PADDING = bytes(8)
-#: What a dictionary holds for each entry. Its rank is its number among the entries of its slot.
-HASH, SLOT, START, RANK = range(4)
-#: Where a dictionary keeps how much of each array is in use.
-ENTRIES, TEXT_BYTES, TABLE_SIZE = range(3)
+LOW_HALF = (1 << 32) - 1
+#: In place of a slot: a column that is not read, and one in which nothing may stand.
+PASSED_OVER, FORBIDDEN = -1, -2
 
 _QUOTE, _LINE_END, _SPACE = b'"\n '
 _EACH_BYTE, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-
-class Dictionary(NamedTuple):
-    """Distinct cells. The same text in two slots, which stand for columns, is two entries."""
-
-    #: A hash table of entry numbers, with -1 for a free place.
-    table: Int32s
-    entries: Int32s
-    #: The text of each entry, followed by a zero byte.
-    text: Bytes
-    per_slot: Int32s
-    used: Int64s
+_EMPTY, _AS_BEFORE = -1, -2
+_CELLS_AHEAD = 12
 
 
 class Dialect(NamedTuple):
     #: A space stands for any number of spaces.
     separator: int
-    #: The slot of each column, or -1 to pass it over. The last is for all further columns.
+    #: For each column, its slot among those that are read. The last is for all further columns.
     slots: Int32s
     keeps_empty_cells: bool
-    #: A row that starts so has no cells. Files that were joined end to end repeat their header.
+    #: A row that is just this has no cells. Files that were joined end to end repeat their header.
     header: Bytes
     #: Of a row's cells that are just this, as most in a one-hot table are, only the first is kept.
     absent: Bytes
 
 
+class Found(NamedTuple):
+    """The cells of a text, either by slot or else one after another."""
+
+    #: For each slot, a cell for each row. It starts as zeros, which are empty cells.
+    by_slot: Int64s
+    #: If `by_slot` has no slots: the cells, the slot of each, and where each row's cells start.
+    cells: Int64s
+    slots: Int32s
+    offsets: Int64s
+
+
+class Dictionary(NamedTuple):
+    """Distinct texts, in Arrow's layout: that of code `c` is `text[ends[c]:ends[c + 1]]`."""
+
+    ends: Int64s
+    text: Bytes
+    #: A hash table that has each hash in a high half and its code in the low; or -1.
+    table: Int64s
+
+
 @kernel
-def split_rows(
-    text: Bytes, is_last: bool, dialect: Dialect, cells: Dictionary, rows: Rows
-) -> tuple[int, int]:
-    """Write the entry of each cell to `rows`, and give the numbers of rows and of bytes read.
+def split_rows(text: Bytes, is_last: bool, dialect: Dialect, found: Found) -> tuple[int, int, int]:
+    """Give the numbers of rows and of bytes that were read, and any forbidden cell that ended it.
 
     A quote is special only around a whole cell. Unless the text `is_last`, this stops before a row
     whose quotes are still open at the end.
     """
     size, separator, last_slot = len(text) - len(PADDING), dialect.separator, len(dialect.slots) - 1
-    header_size, absent_size = (
-        len(dialect.header) - len(PADDING),
-        len(dialect.absent) - len(PADDING),
-    )
-    at = row = count = rows.offsets[0] = as_int64(0)
+    header_size = len(dialect.header) - len(PADDING)
+    absent_size = len(dialect.absent) - len(PADDING)
+    at = row = count = found.offsets[0] = as_int64(0)
     while at < size:
         row_start, column, has_absent = at, 0, False
         if 0 < header_size <= size - at and _same(text, at, dialect.header, 0, header_size):
             at += header_size
-        while at == row_start or text[at - 1] != _LINE_END:
+        while at == row_start or _byte(text, at - 1) != _LINE_END:
             start = opening = at
-            while text[opening] == _SPACE:
+            while _byte(text, opening) == _SPACE:
                 opening += 1
             if separator == _SPACE:
                 start = opening
             end = as_int64(-1)
-            if text[opening] == _QUOTE:
+            if _byte(text, opening) == _QUOTE:
                 closing, has_quotes = _closing_quote(text, opening, size)
                 if closing == size and not is_last and row_start > 0:
-                    return row, row_start
+                    return row, row_start, 0
                 at = closing + 1
                 while at < size and text[at] == _SPACE and separator != _SPACE:
                     at += 1
@@ -88,21 +94,27 @@ def split_rows(
                     start, end = (opening, closing + 1) if has_quotes else (opening + 1, closing)
             if end < 0:
                 at = end = _cell_end(text, start, separator)
-            slot, length = dialect.slots[min(column, last_slot)], end - start
-            is_wanted = slot >= 0 and (length > 0 or dialect.keeps_empty_cells)
-            if (
-                is_wanted
-                and 0 < length == absent_size
-                and _same(text, start, dialect.absent, 0, length)
-            ):
-                is_wanted, has_absent = not has_absent, True
-            if is_wanted:
-                rows.codes[count] = _entry(cells, as_int64(slot), text, start, length)
-                count += 1
+            slot, length = dialect.slots[np.uint64(min(column, last_slot))], end - start
             at, column = at + 1, column + 1
+            if slot == FORBIDDEN and length > 0 and end > opening:
+                return row, row_start, start << 32 | length
+            if slot < 0 or (length == 0 and not dialect.keeps_empty_cells):
+                continue
+            if len(found.by_slot):
+                found.by_slot[np.uint64(slot), np.uint64(row)] = start << 32 | length
+                continue
+            is_absent = 0 < length == absent_size and _same(text, start, dialect.absent, 0, length)
+            if not (is_absent and has_absent):
+                found.cells[count], found.slots[count] = start << 32 | length, slot
+                count, has_absent = count + 1, has_absent or is_absent
         row += 1
-        rows.offsets[row] = count
-    return row, at
+        found.offsets[row] = count
+    return row, at, 0
+
+
+@inlined
+def _byte(text: Bytes, at: int) -> int:
+    return as_int64(text[np.uint64(at)])  # unsigned, to spare the test for a negative index
 
 
 @inlined
@@ -155,79 +167,71 @@ def _same(text: Bytes, at: int, other: Bytes, other_at: int, length: int) -> boo
     return True
 
 
+@kernel
+def number_cells(text: Bytes, cells: Int64s, known: Dictionary, size: int, codes: Int32s) -> int:
+    """Write each cell's code, or -1 if it is empty, and give the new size of the dictionary.
+
+    All the hashes come first, so that the table can be fetched before it is needed.
+    """
+    before = as_int64(0)
+    for place in range(len(cells)):
+        start, length = cells[place] >> 32, cells[place] & LOW_HALF
+        if length == 0:
+            codes[place] = _EMPTY
+        elif length == before & LOW_HALF and _same(text, start, text, before >> 32, length):
+            codes[place] = _AS_BEFORE  # the lines of a basket repeat its number, date and customer
+        else:
+            codes[place] = _hash(text, start, length)
+        before = cells[place]
+    mask, code = len(known.table) - 1, as_int64(_EMPTY)
+    for place in range(len(cells)):
+        prefetch(known.table, codes[min(place + _CELLS_AHEAD, len(cells) - 1)] & mask)
+        hashed = as_int64(codes[place])
+        if hashed >= 0:
+            code = _code(known, size, hashed, text, cells[place] >> 32, cells[place] & LOW_HALF)
+            size += code == size
+        elif hashed == _EMPTY:
+            code = hashed
+        codes[place] = code
+    return size
+
+
 @inlined
-def _entry(cells: Dictionary, slot: int, text: Bytes, start: int, length: int) -> int:
-    """The entry for a cell, which is added if it is new."""
-    mixed = np.uint64(slot + 1) * _MIXER
+def _hash(text: Bytes, start: int, length: int) -> int:
+    """A number of 31 bits."""
+    mixed, half = np.uint64(length), np.uint64(32)
     for done in range(0, length, 8):
         mixed ^= _word(text, start + done, length - done)
-        mixed = (mixed ^ (mixed >> np.uint64(32))) * _MIXER
-    hashed = as_int64(((mixed ^ (mixed >> np.uint64(32))) * _MIXER) >> np.uint64(33))
-    place = hashed & (cells.used[TABLE_SIZE] - 1)
-    while cells.table[place] >= 0:
-        entry = as_int64(cells.table[place])
-        if cells.entries[entry, HASH] == hashed and cells.entries[entry, SLOT] == slot:
-            stored = as_int64(cells.entries[entry, START])
-            if _same(text, start, cells.text, stored, length) and cells.text[stored + length] == 0:
-                return entry
-        place = (place + 1) & (cells.used[TABLE_SIZE] - 1)
-    entry, stored = as_int64(cells.used[ENTRIES]), as_int64(cells.used[TEXT_BYTES])
-    cells.table[place] = entry
-    cells.entries[entry, HASH], cells.entries[entry, SLOT] = hashed, slot
-    cells.entries[entry, START], cells.entries[entry, RANK] = stored, cells.per_slot[slot]
+        mixed = (mixed ^ (mixed >> half)) * _MIXER
+    return as_int64(((mixed ^ (mixed >> half)) * _MIXER) >> np.uint64(33))
+
+
+@inlined
+def _code(known: Dictionary, size: int, hashed: int, text: Bytes, start: int, length: int) -> int:
+    """The code of a text. A new one is added, and its code is `size`."""
+    mask = len(known.table) - 1
+    place = hashed & mask
+    while known.table[place] >= 0:
+        if known.table[place] >> 32 == hashed:
+            code = as_int64(known.table[place] & LOW_HALF)
+            stored = known.ends[code]
+            is_as_long = known.ends[code + 1] - stored == length
+            if is_as_long and _same(text, start, known.text, stored, length):
+                return code
+        place = (place + 1) & mask
+    known.table[place], stored = hashed << 32 | size, known.ends[size]
     for done in range(length):
-        cells.text[stored + done] = text[start + done]
-    cells.text[stored + length] = 0
-    cells.per_slot[slot] += 1
-    cells.used[ENTRIES], cells.used[TEXT_BYTES] = entry + 1, stored + length + 1
-    cells.entries[entry + 1, START] = stored + length + 1  # where this one ends
-    if 2 * cells.used[ENTRIES] > cells.used[TABLE_SIZE]:
-        _double_table(cells)
-    return entry
-
-
-@subroutine
-def _double_table(cells: Dictionary) -> None:
-    size = cells.used[TABLE_SIZE] = 2 * cells.used[TABLE_SIZE]
-    cells.table[:size] = -1
-    for entry in range(cells.used[ENTRIES]):
-        place = cells.entries[entry, HASH] & (size - 1)
-        while cells.table[place] >= 0:
-            place = (place + 1) & (size - 1)
-        cells.table[place] = entry
+        known.text[stored + done] = text[start + done]
+    known.ends[size + 1] = stored + length
+    return size
 
 
 @kernel
-def adopt_rows(cells: Dictionary, rows: Rows, keep: Bools, merged: Dictionary) -> int:
-    """Move the rows marked in `keep` to the front, as entries of `merged`, and count them.
-
-    The table of `cells` is used up: it remembers what each entry became.
-    """
-    became = cells.table
-    became[: cells.used[ENTRIES]] = -1
-    kept = count = start = as_int64(0)
-    for row in range(len(keep)):
-        end = rows.offsets[row + 1]
-        if keep[row]:
-            for cell in range(start, end):
-                entry = rows.codes[cell]
-                if became[entry] < 0:
-                    first = as_int64(cells.entries[entry, START])
-                    length = cells.entries[entry + 1, START] - first - 1
-                    slot = as_int64(cells.entries[entry, SLOT])
-                    became[entry] = _entry(merged, slot, cells.text, first, length)
-                rows.codes[count] = became[entry]
-                count += 1
-            kept += 1
-            rows.offsets[kept] = count
-        start = end
-    return kept
-
-
-@kernel
-def spread_rows(rows: Rows, entries: Int32s, columns: Int32s) -> None:
-    """Write the rank of each cell's entry to `columns[slot, row]`."""
-    for row in range(len(rows.offsets) - 1):
-        for cell in range(rows.offsets[row], rows.offsets[row + 1]):
-            entry = rows.codes[cell]
-            columns[entries[entry, SLOT], row] = entries[entry, RANK]
+def move_table(old: Int64s, new: Int64s) -> None:
+    """Enter what one hash table has into a larger one, which starts as all -1."""
+    for entry in old:
+        if entry >= 0:
+            place = (entry >> 32) & (len(new) - 1)
+            while new[place] >= 0:
+                place = (place + 1) & (len(new) - 1)
+            new[place] = entry

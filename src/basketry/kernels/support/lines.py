@@ -55,17 +55,16 @@ def order_marked(owners: Int32s, marked: Bools, next_place: Int64s, order: Int32
 
 
 @kernel
-def first_filled(groups: Rows, cells: Int32s, firsts: Int32s) -> int:
-    """For each group of lines, store its first cell that is not -1. Count those that differ."""
+def first_filled(cells: Rows, firsts: Int32s) -> int:
+    """For each row, store its first cell that is not -1. Count the cells that differ from it."""
     differing = 0
-    for group in range(len(firsts)):
+    for row in range(len(firsts)):
         first = -1
-        for place in range(groups.offsets[group], groups.offsets[group + 1]):
-            cell = cells[groups.codes[place]]
+        for cell in cells.codes[cells.offsets[row] : cells.offsets[row + 1]]:
             if first < 0:
                 first = cell
             differing += cell >= 0 and cell != first
-        firsts[group] = first
+        firsts[row] = first
     return differing
 
 
@@ -86,15 +85,14 @@ def first_and_others(
 
 
 @kernel
-def least_known(groups: Rows, cells: Int32s, values: Int64s, unknown: int, least: Int64s) -> None:
-    """For each group of lines, store the least of the `values` at its cells."""
-    for group in range(len(least)):
+def least_known(cells: Rows, values: Int64s, unknown: int, least: Int64s) -> None:
+    """For each row, store the least of the `values` at its cells."""
+    for row in range(len(least)):
         found = unknown
-        for place in range(groups.offsets[group], groups.offsets[group + 1]):
-            value = values[cells[groups.codes[place]]]
-            if value != unknown and (found == unknown or value < found):
-                found = value
-        least[group] = found
+        for cell in cells.codes[cells.offsets[row] : cells.offsets[row + 1]]:
+            if values[cell] != unknown and (found == unknown or values[cell] < found):
+                found = values[cell]
+        least[row] = found
 
 
 @kernel

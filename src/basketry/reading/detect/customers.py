@@ -23,7 +23,11 @@ def known_customers(column: Column, baskets: Rows) -> Column:
             np.bincount(column.codes[first_rows] % len(texts), minlength=len(texts)) * ~is_unknown
         )
         most = np.delete(counts, guests).max()
-        for guest in (each for each in guests if counts[each] > _TIMES_THE_NEXT * max(most, 1)):
+        for guest in (
+            each
+            for each in guests
+            if counts[each] > max(_TIMES_THE_NEXT * max(most, 1), len(first_rows) // 5)
+        ):
             log.info(
                 f"Customer {texts[guest]!r} has {counts[guest]:,} baskets, so it stands for guests."
             )
@@ -34,15 +38,13 @@ def known_customers(column: Column, baskets: Rows) -> Column:
     return replace(column, codes=codes[column.codes])
 
 
-def require_own_numbers(customers: Column, key: Column, baskets: Rows, others: int) -> None:
+def require_own_numbers(customers: Column, key: str, baskets: Rows, others: int) -> None:
     """`others` counts the lines that name another customer than their basket's first."""
-    if 2 * others > np.count_nonzero(customers.codes[baskets.codes] >= 0):
+    if 2 * others > np.count_nonzero((customers.codes >= 0)[baskets.codes]):
         raise question(
-            f"One {key.name!r} has the lines of several customers.",
+            f"One {key!r} has the lines of several customers.",
             [
-                Choice(
-                    {"basket": [customers.name, key.name]}, "if each customer numbers their own"
-                ),
-                Choice({"basket": key.name}, "if they share baskets"),
+                Choice({"basket": [customers.name, key]}, "if each customer numbers their own"),
+                Choice({"basket": key}, "if they share baskets"),
             ],
         )

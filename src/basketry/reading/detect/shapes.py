@@ -125,7 +125,7 @@ def looks_onehot(table: Table, items: list[int], not_flags: set[int]) -> bool:
 
 def wide_layout(table: Table, free: list[int], numbered: bool) -> str:
     """With no item column and no flags, a row is a basket of items or a record of categories."""
-    if table.has_attributes:
+    if table.has_attributes and not numbered:
         return "table"
     like_baskets = numbered or not (table.has_header or _looks_like_records(table))
     if like_baskets and not (len(table.sample) > 2 and _repeat_within_rows(table)):

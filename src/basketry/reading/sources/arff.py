@@ -17,6 +17,7 @@ _ATTRIBUTE = re.compile(
     rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{\s*|\w+)({_QUOTED}|[^,}}\n]*)"
 )
 _VALUE = rf"""(?:{_QUOTED}|[^,\t'"{{}}%])+|%.*|\{{[^{{}}]*\}}\s*$"""
+_ESCAPES = {rf"\{a}": b for a, b in zip("nrt\\'\"%", "\n\r\t\\'\"%", strict=True)}
 _NUMBER_TYPES = ("numeric", "integer", "real")
 
 
@@ -105,6 +106,6 @@ class ArffTable(Table):
 
 def _unquoted(texts: pl.Series) -> pl.Series:
     text = pl.first().str.strip_chars()
-    inside = text.str.slice(1).str.head(-1).str.replace_all(r"\\(.)", "$1")
+    inside = text.str.slice(1).str.head(-1).str.replace_many(_ESCAPES)
     unquoted = pl.when(text.str.contains(f"^(?:{_QUOTED})$")).then(inside).otherwise(text)
     return texts.to_frame().select(unquoted).to_series()

@@ -14,6 +14,8 @@ from basketry.reading.sources.storage import File, Spool
 from basketry.reading.table import Table, sample_size
 from basketry.runtime import progress
 
+LEAST_BATCH_ROWS = 1 << 13
+
 #: Gives the columns at some positions, in batches of about so many rows.
 BatchReader = Callable[[Sequence[int], int], Iterator[Sequence[Any]]]
 
@@ -39,7 +41,9 @@ class ArrowTable(Table):
 
     def batches(self, positions: Sequence[int]) -> Iterator[Iterable[pl.Series]]:
         done = 0
-        for columns in self._batches(positions, max(BATCH_CELLS // len(positions), 1 << 13)):
+        for columns in self._batches(
+            positions, max(BATCH_CELLS // len(positions), LEAST_BATCH_ROWS)
+        ):
             yield map(self._converted, positions, columns)
             done += len(columns[0])
             progress.report(f"Reading {self.source}", done / self._rows if self._rows else None)

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -145,9 +146,9 @@ def _reading_cursor(connection: Any, query: str) -> Iterator[Any]:
     progress.report("Running the query")
     with ExitStack() as stack:
         if driver == "duckdb":
-            if [each.type.name for each in connection.extract_statements(query)] != ["SELECT"]:
-                raise BasketryError("`query=` must be one SELECT statement.")
-            yield connection.execute(query)  # its cursors do not see its temporary tables
+            # It takes only a SELECT that changes nothing. A transaction would end the caller's.
+            literal = query.replace("'", "''")
+            yield connection.sql(f"SELECT * FROM query('{literal}')")
             return
         if driver == "psycopg":
             stack.enter_context(connection.transaction(force_rollback=True))
@@ -199,7 +200,8 @@ def _fetched(cursor: Any, name: str) -> Table:
     if to_arrow := getattr(cursor, "to_arrow_reader", None):
         from basketry.reading.sources.arrow import table_of_stream
 
-        return table_of_stream(name, to_arrow(5 * BATCH_ROWS))
+        with warnings.catch_warnings(action="ignore"):  # DuckDB's, that a cursor costs a copy
+            return table_of_stream(name, to_arrow(5 * BATCH_ROWS))
     description = getattr(cursor, "description", None)
     names = [column[0] for column in description] if description else list(cursor.keys())
 

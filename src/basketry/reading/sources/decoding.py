@@ -9,6 +9,7 @@ from basketry.reading.sources.storage import File
 
 BLOCK_BYTES = 1 << 21
 MOST_BYTES_IN_A_LINE = 1 << 26
+_START_BYTES = 1 << 18
 # With more encodings to choose from, chardet misreads files that are mostly ASCII.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _GROUP_SEPARATOR = b"\x1d"  # part of many barcodes, but chardet takes it for a sign of binary data
@@ -24,9 +25,10 @@ class Text:
         self.rewrites: list[Callable[[bytes, bool], bytes]] = []
         #: The share of the file that the latest pass has read.
         self.done = 0.0
-        blocks = self._lines()
-        self._first, self._is_one_block = next(blocks, b""), self.done in (0, 1)
-        self._first += b"".join(blocks) if self._is_one_block else b""
+        #: The start of the text, which may end within a line.
+        self.start = next(self._decoded(file.chunks(BLOCK_BYTES)))[:_START_BYTES]
+        self._first: bytes | None = None
+        self._is_one_block = False
 
     @property
     def encoding(self) -> str:
@@ -34,14 +36,18 @@ class Text:
 
     @property
     def first_block(self) -> bytes:
+        if self._first is None:
+            blocks = self._lines()
+            self._first, self._is_one_block = next(blocks, b""), self.done == 1
+            self._first += b"".join(blocks) if self._is_one_block else b""
         return self._rewritten(self._first, True)
 
     def forget_first_block(self) -> None:
         """Each of many files is opened long before it is read."""
-        self._first, self._is_one_block = b"", False
+        self._first, self._is_one_block, self.start = None, False, b""
 
     def blocks(self) -> Iterator[bytes]:
-        blocks = [self._first] if self._is_one_block else self._lines()
+        blocks = [self._first or b""] if self._is_one_block else self._lines()
         rewritten = (self._rewritten(block, number == 0) for number, block in enumerate(blocks))
         return filter(None, rewritten)
 

@@ -39,7 +39,7 @@ def open_file(file: File, options: ReadOptions) -> Any:
     if head.startswith(_WORKBOOK_STARTS):
         return open_sheet(file, options)
     text = Text(file, options.encoding)
-    start = text.first_block[: len(head)]
+    start = text.start
     if _JSON_START.match(start) or (
         file.suffix in _JSON_SUFFIXES and start.lstrip()[:1] in (b"[", b"{")
     ):

@@ -20,8 +20,8 @@ _DEEPEST = 3
 
 def open_json(text: Text, options: ReadOptions) -> Any:
     """A table of the file's records, or else the Python values that it holds."""
-    name, head = text.file.name, text.first_block
-    lines = head.lstrip().split(b"\n", 2)
+    name, head = text.file.name, text.start
+    lines = [*head.lstrip().split(b"\n", 2), b""]
     by_line = text.file.suffix in (".jsonl", ".ndjson") or (
         lines[0].rstrip().endswith((b"}", b"]")) and lines[1].lstrip().startswith((b"{", b"["))
     )

@@ -2,40 +2,42 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
 from basketry.core.baskets import check_limit
 from basketry.core.cells.column import Column
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Bools, Int32s, Rows, offsets_of
+from basketry.kernels.support.arrays import Bools, Int64s, offsets_of
+from basketry.kernels.support.delimited import FORBIDDEN, PASSED_OVER
 from basketry.reading.batching import GrowingCodes
 from basketry.reading.detect.notation import rewrite_for
 from basketry.reading.detect.separators import find_separator, has_lines_in_one_cell
 from basketry.reading.options import ReadOptions, log
 from basketry.reading.sources.decoding import Text
 from basketry.reading.sources.grid import GridTable
-from basketry.reading.sources.splitting import Splitter, all_rows
+from basketry.reading.sources.splitting import Block, Numbering, Splitter, all_rows
 from basketry.reading.table import Encoder
 from basketry.runtime import progress
+from basketry.runtime.threads import parallel_map
 
 _HEAD_BYTES = 1 << 15
 _HEAD_LINES = 40  # at least
+_FEW_ROWS = 10_000  # too few to be worth starting threads
 _DECLARED_SEPARATOR = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 _QUOTED_LINE = re.compile(rb'^ *"((?:[^"\n]|"")*)"[ ,;\t|]*$', re.MULTILINE)
 
 
 class Cells(NamedTuple):
-    """The filled cells of each row, as codes for `texts`."""
+    """The filled cells of row `r` are `offsets[r]:offsets[r + 1]` of `column`."""
 
-    rows: Rows
-    texts: pl.Series
-    #: The column that each text is from, unless they were pooled.
-    positions: Int32s
+    offsets: Int64s
+    column: Column
+    #: The column of the file that each is from, where that was asked for.
+    positions: NDArray[Any]
 
 
 class TextTable(GridTable):
@@ -67,68 +69,70 @@ class TextTable(GridTable):
     def encoded(
         self, positions: Sequence[int], keep: Bools | None, encode: Encoder
     ) -> list[Column]:
-        splitter = self._splitter(dict(zip(positions, range(len(positions)), strict=True)))
-        codes = [GrowingCodes() for _ in positions]
-        for rows in self._rows(splitter, keep):
-            for slot, ranks in enumerate(splitter.spread(rows)[: len(positions)]):
-                codes[slot].append(ranks, splitter.cells.per_slot[slot])
-        order, ends = np.argsort(splitter.slots, kind="stable"), offsets_of(splitter.cells.per_slot)
-        texts = splitter.texts()
-        del splitter
-        return [
-            Column.of_distinct("", codes.pop(0).array, texts[order[ends[slot] : ends[slot + 1]]])
-            for slot in range(len(positions))
-        ]
+        slots = dict(zip(positions, range(len(positions)), strict=True))
+        numberings = [Numbering(self._separator) for _ in positions]
+        for blocks in self._blocks(self._splitter(slots, by_slot=True), keep):
 
-    def cells(self, positions: Sequence[int], pooled: bool, absent: str = "") -> Cells:
-        """The cells of those columns, and of a ragged row's further ones, but for `absent` ones."""
-        slots = {position: 0 if pooled else position for position in positions}
-        splitter = self._splitter(slots, absent, takes_further_cells=self.is_ragged)
-        sizes, codes = GrowingCodes(), GrowingCodes()
-        for rows in self._rows(splitter, None):
-            sizes.append(np.diff(rows.offsets), len(rows.codes))
-            codes.append(rows.codes, 2**31 - 2)
-        rows = Rows(offsets_of(sizes.array), codes.array.astype(np.int32, copy=False))
-        return Cells(rows, splitter.texts(), splitter.slots)
+            def number(slot: int, blocks: list[tuple[Block, Any]] = blocks) -> None:
+                for block, rows in blocks:
+                    numberings[slot].add(block.text, block.found.by_slot[slot, rows])
 
-    def _splitter(
-        self, slots: dict[int, int], absent: str = "", takes_further_cells: bool = False
-    ) -> Splitter:
-        """Cells beyond the last column get the last slot, so that they can be refused."""
-        known = [slots.get(position, -1) for position in range(self._heading.width)]
-        further = -1 if self.is_ragged else max(known) + 1
-        if takes_further_cells:
+            threads = None if sum(block.rows for block, _ in blocks) > _FEW_ROWS else 1
+            parallel_map(number, range(len(positions)), threads)
+        return [Column.of_distinct("", *numberings.pop(0).finished()) for _ in positions]
+
+    def cells(self, positions: Sequence[int], absent: str | None = None) -> Cells:
+        """The cells of those columns, and of a ragged row's further ones.
+
+        Given the text of an `absent` flag, it leaves most of those out, and tells the positions.
+        """
+        splitter = self._splitter({p: p for p in positions}, by_slot=False, absent=absent or "")
+        numbering, sizes, slots = Numbering(self._separator), GrowingCodes(), GrowingCodes()
+        for blocks in self._blocks(splitter, None):
+            for block, rows in blocks:
+                offsets = block.found.offsets[rows.start : rows.stop + 1]
+                some = slice(offsets[0], offsets[-1])
+                numbering.add(block.text, block.found.cells[some])
+                sizes.append(counts := np.diff(offsets), counts.max(initial=0))
+                if absent is not None:
+                    slots.append(block.found.slots[some], self._heading.width)
+        return Cells(
+            offsets_of(sizes.array), Column.of_distinct("", *numbering.finished()), slots.array
+        )
+
+    def _splitter(self, slots: dict[int, int], by_slot: bool, absent: str = "") -> Splitter:
+        known = [slots.get(position, PASSED_OVER) for position in range(self._heading.width)]
+        further = PASSED_OVER if self.is_ragged else FORBIDDEN
+        if self.is_ragged and not by_slot:
             known[len(self.names) :], further = [], 0
-        return Splitter(self._separator, [*known, further], header=self._header_line, absent=absent)
+        return Splitter(self._separator, [*known, further], by_slot, self._header_line, absent)
 
-    def _rows(self, splitter: Splitter, keep: Bools | None) -> Iterator[Rows]:
-        count = strays = 0
-        for rows in splitter.rows(self._text.blocks(), partial(self._wanted, keep)):
-            if not self.is_ragged and strays < (strays := splitter.cells.per_slot[-1]):
-                self._refuse_further_cells(splitter, rows, count)
-            check_limit(count := count + len(rows.offsets) - 1, "lines")
+    def _blocks(self, splitter: Splitter, keep: Bools | None) -> Iterator[list[tuple[Block, Any]]]:
+        """Some blocks at a time, each with its rows that are below the header and in `keep`."""
+        first = -self._heading.end
+        for blocks in splitter.blocks(self._text.blocks()):
+            wanted = []
+            for block in blocks:
+                if block.forbidden:
+                    raise self._overflow(first + self._heading.end + block.rows, block.forbidden)
+                skipped = min(max(-first, 0), block.rows)
+                rows: Any = slice(skipped, block.rows)
+                if keep is not None:
+                    rows = skipped + np.flatnonzero(keep[first + skipped : first + block.rows])
+                wanted.append((block, rows))
+                check_limit(first := first + block.rows, "lines")
+            yield wanted
             progress.report(f"Reading {self.source}", self._text.done)
-            yield rows
         self.options["encoding"] = self._text.encoding
-        if self.runs_on and not self.is_ragged:
+        if not self.is_ragged and self._heading.width > len(self.names) and self.runs_on:
             log.info("Cells to the right of the last named column are not read.")
 
-    def _wanted(self, keep: Bools | None, first: int, count: int) -> Bools:
-        wanted, first = np.zeros(count, bool), first - self._heading.end
-        body = wanted[max(-first, 0) :]
-        body[:] = True if keep is None else keep[max(first, 0) :][: len(body)]
-        return wanted
-
-    def _refuse_further_cells(self, splitter: Splitter, rows: Rows, first: int) -> None:
-        texts = splitter.texts().str.strip_chars()
-        is_stray = (splitter.slots == len(splitter.cells.per_slot) - 1) & (texts != "").to_numpy()
-        if len(found := np.flatnonzero(is_stray[rows.codes])):
-            row = self._heading.end + first + np.searchsorted(rows.offsets, found[0], "right")
-            raise BasketryError(
-                f"Row {row:,} of {self.source} has {texts[int(rows.codes[found[0]])]!r} beyond its "
-                f"{self._heading.width} columns. Put quotes around any cell that holds "
-                f"{self._separator!r}, or give `separator=`."
-            )
+    def _overflow(self, row: int, cell: str) -> BasketryError:
+        return BasketryError(
+            f"Row {row + 1:,} of {self.source} has {cell!r} beyond its {self._heading.width} "
+            f"columns. Put quotes around any cell that holds {self._separator!r}, or give "
+            "`separator=`."
+        )
 
 
 def _head_of(text: Text) -> bytes:
