@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import basketry as bk
+from basketry.core.cells.column import factorize
 
 SALES = """Invoice,Item,Quantity,Price,Customer,Date
 1,tea,2,1.5,,2024-01-02
@@ -195,3 +196,15 @@ def test_a_value_in_another_case_is_pointed_out(saved, notes):
 @pytest.mark.parametrize("cells", [["45-67-89", "45-67-90"], ["Shop number 12", "Shop number 13"]])
 def test_codes_in_three_parts_are_not_dates(cells, saved):
     assert bk.read(table(saved, "code", cells), where=f"code = '{cells[1]}'").items == ["1"]
+
+
+@pytest.mark.parametrize(
+    "dtype", [pl.Int8, pl.Int64, pl.UInt32, pl.Float64, pl.Date, pl.Datetime("ns", "Asia/Tokyo")]
+)
+@pytest.mark.parametrize("step", [1, 70_001])
+def test_a_long_column_is_numbered_in_order_of_first_appearance(dtype, step):
+    numbers = np.random.default_rng(0).integers(-50, 25_000, 30_000) * step
+    cells = pl.Series(numbers).cast(dtype, strict=False).scatter([0, 7], None)
+    codes, values = factorize(cells)
+    assert values.equals(cells.unique(maintain_order=True).drop_nulls())
+    assert values.extend_constant(None, 1).gather(codes).equals(cells)

@@ -58,7 +58,7 @@ class Figures:
                 if is_needed or getattr(options, role) is not None:
                     raise
                 # A column that nobody asked for must not stop the reading.
-                log.info(f"Read no {_NOUNS.get(role, f'{role}s')}. {error}")
+                log.warning(f"Read no {_NOUNS.get(role, f'{role}s')}. {error}")
                 self._drop(role)
         for role in [
             each for each in self._parsed if each != "time" and getattr(options, each) is None

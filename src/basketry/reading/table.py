@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -140,8 +141,8 @@ class Table(ABC):
         return self.peek()
 
     @cached_property
-    def _sample_columns(self) -> dict[int, list[str]]:
-        return {}
+    def _sample_columns(self) -> list[list[str]]:
+        return [*map(list, zip_longest(*self.sample, fillvalue=""))]
 
     @property
     def runs_on(self) -> bool:
@@ -150,10 +151,8 @@ class Table(ABC):
 
     def sample_cells(self, position: int) -> list[str]:
         """The cell of a column in each row of the sample."""
-        if position not in self._sample_columns:
-            cells = [row[position] if position < len(row) else "" for row in self.sample]
-            self._sample_columns[position] = cells
-        return self._sample_columns[position]
+        columns = self._sample_columns
+        return columns[position] if position < len(columns) else [""] * len(self.sample)
 
     def examples(self, position: int) -> list[str]:
         """The filled cells of a column in the sample."""

@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 from basketry.core.recoding import Recoding
 from basketry.core.vocabulary import NO_BREAK_SPACE
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Bools, Int32s, as_contiguous
-from basketry.kernels.support.lines import number_in_order
+from basketry.kernels.support.arrays import Bools, Int32s, Int64s, as_contiguous
+from basketry.kernels.support.lines import number_by_hashing, number_in_order
 from basketry.kernels.support.objects import intern
 
 # What people and programs write for a number, date or customer that is not known. As items, these
 # are names like any other.
 UNKNOWN = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "?")
 _LONG_COLUMN = 4096
+_AS_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt32, pl.Float64, pl.Date, pl.Datetime)
 _MAY_NEED_CLEANING = r"^\s|\s$|^$|[^\x00-\x7f]"
 
 
@@ -109,35 +110,55 @@ def factorize(cells: pl.Series) -> tuple[Int32s, pl.Series]:
         codes, _ = factorize(cells.hash().set(cells.is_null(), None))
         firsts = pl.Series(codes).arg_unique().to_numpy()
         return codes, cells[firsts[codes[firsts] >= 0]]
-    if len(cells) >= _LONG_COLUMN:
-        if cells.dtype.is_signed_integer() and cells.dtype != pl.Int128 and not cells.has_nulls():
-            numbers = cells.to_numpy()
-            if int(numbers.max()) - int(numbers.min()) < 4 * len(numbers):
-                return _factorize_dense(numbers, cells.dtype)
-        # The lines of a basket mostly stand together, and repeat its number, date and customer.
-        if 3 * len(cells.head(_LONG_COLUMN).rle()) < _LONG_COLUMN:
-            runs = cells.rle().struct.unnest()
-            codes, values = _factorize_by_hashing(runs["value"])
-            return np.repeat(codes, runs["len"].to_numpy()), values
-    return _factorize_by_hashing(cells)
+    if len(cells) < _LONG_COLUMN:
+        return _factorize_in_polars(cells)
+    if cells.dtype in _AS_INTEGERS:
+        if not cells.has_nulls():
+            return _factorize_numbers(cells)
+        codes = np.full(len(cells), -1, np.int32)
+        codes[cells.is_not_null().to_numpy()], values = _factorize_numbers(cells.drop_nulls())
+        return codes, values
+    # The lines of a basket mostly stand together, and repeat its number, date and customer.
+    if 3 * len(cells.head(_LONG_COLUMN).rle()) < _LONG_COLUMN:
+        runs = cells.rle().struct.unnest()
+        codes, values = _factorize_in_polars(runs["value"])
+        return np.repeat(codes, runs["len"].to_numpy()), values
+    return _factorize_in_polars(cells)
 
 
-def _factorize_dense(numbers: NDArray[Any], dtype: pl.DataType) -> tuple[Int32s, pl.Series]:
+def _factorize_numbers(cells: pl.Series) -> tuple[Int32s, pl.Series]:
+    numbers, codes = cells.to_physical().to_numpy(), np.empty(len(cells), np.int32)
+    is_float = cells.dtype.is_float()
+    # Adding zero makes -0.0 the same bits as 0.0.
+    numbers = (numbers + 0.0).view(np.int64) if is_float else numbers.astype(np.int64, copy=False)
+    numbers.flags.writeable = False  # as Polars mostly gives it, so that one kernel serves
+    is_dense = len(numbers) and int(numbers.max()) - int(numbers.min()) < 4 * len(numbers)
+    values = (_number_dense if is_dense else _number_sparse)(numbers, codes)
+    return codes, pl.Series(values.view(np.float64) if is_float else values).cast(cells.dtype)
+
+
+def _number_dense(numbers: Int64s, codes: Int32s) -> Int64s:
     least = int(numbers.min())
     table = np.full(int(numbers.max()) - least + 1, -1, np.int32)
-    codes = np.empty(len(numbers), np.int32)
-    numbers = numbers.astype(np.int64, copy=False)
-    numbers.flags.writeable = False  # as Polars mostly gives it, so that one kernel serves
     number_in_order(numbers, least, table, codes)
     places = np.flatnonzero(table >= 0)
     values = np.empty(len(places), np.int64)
     values[table[places]] = places + least
-    return codes, pl.Series(values).cast(dtype)
+    return values
 
 
-def _factorize_by_hashing(cells: pl.Series) -> tuple[Int32s, pl.Series]:
-    if cells.dtype.is_integer() and not cells.has_nulls() and (cells[1:] > cells[:-1]).all():
-        return np.arange(len(cells), dtype=np.int32), cells  # as order numbers often are
+def _number_sparse(numbers: Int64s, codes: Int32s) -> Int64s:
+    values, done, room = numbers[:0], 0, _LONG_COLUMN
+    while done < len(numbers):
+        table, distinct = np.full(2 * room, -1, np.int32), np.empty(room, np.int64)
+        number_by_hashing(values, table, distinct, 0, np.empty(len(values), np.int32))
+        more, size = number_by_hashing(numbers[done:], table, distinct, len(values), codes[done:])
+        values, done, room = distinct[:size], done + more, 4 * room
+        values.flags.writeable = False
+    return values
+
+
+def _factorize_in_polars(cells: pl.Series) -> tuple[Int32s, pl.Series]:
     values = cells.unique(maintain_order=True).drop_nulls()
     if len(values) == 0:
         return np.full(len(cells), -1, np.int32), values

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from basketry.kernels.support.arrays import Bools, Int32s, Int64s, Rows
+from basketry.kernels.support.arrays import Bools, Int32s, Int64s, Rows, as_int64
+from basketry.kernels.support.intrinsics import trailing_zeros
 from basketry.kernels.support.jit import kernel
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
@@ -105,3 +108,27 @@ def number_in_order(values: Int64s, least: int, table: Int32s, codes: Int32s) ->
             table[place] = distinct
             distinct += 1
         codes[line] = table[place]
+
+
+@kernel
+def number_by_hashing(
+    values: Int64s, table: Int32s, distinct: Int64s, size: int, codes: Int32s
+) -> tuple[int, int]:
+    """As `number_in_order`, until `distinct` is full. Gives how many were numbered, and its size.
+
+    The table, at first -1, is a power of two long, and longer than `distinct`.
+    """
+    shift, code = np.uint64(64 - trailing_zeros(np.uint64(len(table)))), 0
+    for line in range(len(values)):
+        if line == 0 or values[line] != values[line - 1]:
+            place = as_int64((np.uint64(values[line]) * _MIXER) >> shift)
+            while table[place] >= 0 and distinct[table[place]] != values[line]:
+                place = (place + 1) & (len(table) - 1)
+            if table[place] < 0:
+                if size == len(distinct):
+                    return line, size
+                table[place], distinct[size] = size, values[line]
+                size += 1
+            code = table[place]
+        codes[line] = code
+    return len(values), size

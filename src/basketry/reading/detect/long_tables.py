@@ -96,7 +96,7 @@ def _find_key(table: Table, plan: Plan) -> list[int]:
     lines = [row for row, cell in enumerate(table.sample_cells(plan.items[0])) if cell]
 
     def filled(position: int) -> int:
-        return sum(bool(table.sample_cells(position)[row]) for row in lines)
+        return sum(map(bool, map(table.sample_cells(position).__getitem__, lines)))
 
     groups = [
         [p for p in tier if p not in plan.items and (filled(p) or not lines)]
@@ -188,13 +188,13 @@ def _is_listed(table: Table, options: ReadOptions, plan: Plan) -> bool:
         if plan.label is not None and options.item is None:
             plan.items, plan.label = [plan.label], None
         return True
-    cells, share = table.examples(item), share_of_lists(table, item)
+    cells = table.examples(item)
     keys = list(zip(*map(table.sample_cells, key), strict=True))
     if len(set(keys)) < len(keys) or not cells or table.nested_under:
         return False
     if are_bracketed(cells):
         return True
-    name = fold(table.names[item])
+    name, share = fold(table.names[item]), share_of_lists(table, item)
     plural = name.endswith(("s", "list", "set", "bought", "purchased")) or "item" not in roles_in(
         [table.names[item]]
     )

@@ -92,7 +92,7 @@ class Text:
             if self._encoding != self._named and self.encoding == "cp1252":
                 self._refuse_a_mixture(chunk)
             if b"\0" in text:
-                raise BasketryError(f"{self.file.name} is not UTF-8, UTF-16 or cp1252 text. {_FIX}")
+                raise BasketryError(f"{self.file.name} has a zero byte, so it is no text. {_FIX}")
             text = text.removeprefix(b"\n") if after_return else text
             after_return = text.endswith(b"\r")
             yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text

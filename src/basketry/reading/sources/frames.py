@@ -20,7 +20,7 @@ UNREADABLE = (
     TypeError,
     ValueError,
 )
-BATCH_CELLS = 1 << 22
+BATCH_CELLS = 1 << 23
 
 
 def sample_rows(columns: Iterable[pl.Series]) -> list[list[str]]:
