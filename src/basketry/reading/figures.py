@@ -14,7 +14,7 @@ from basketry.core.cells.formats import CellFormats
 from basketry.core.cells.numbers import require_numbers, unreadable
 from basketry.core.recoding import NO_TIME
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Bools, Floats, Int32s, Rows
+from basketry.kernels.support.arrays import Bools, Floats, Rows
 from basketry.reading.detect.money import SAMPLE_LINES, settle_money
 from basketry.reading.detect.plan import Plan
 from basketry.reading.grouping import earliest_times
@@ -110,7 +110,7 @@ class Figures:
         return self._parsed[role].at(rows)
 
     def line_values(
-        self, rows: Int32s, are_purchases: bool
+        self, rows: NDArray[Any], are_purchases: bool
     ) -> dict[str, Callable[[], NDArray[Any]]]:
         """What makes each array of `Baskets.lines` for these rows."""
         parsed, quantity = self._parsed, self._parsed.get("quantity")
@@ -158,16 +158,16 @@ def _times(column: Column, formats: CellFormats, kept: Bools) -> NDArray[Any]:
     return moments.to_numpy()
 
 
-def _total(per_unit: _Parsed, quantity: _Parsed | None, rows: Int32s) -> Floats:
+def _total(per_unit: _Parsed, quantity: _Parsed | None, rows: NDArray[Any]) -> Floats:
     return per_unit.at(rows) if quantity is None else per_unit.at(rows) * quantity.at(rows)
 
 
-def _signed(amount: _Parsed, quantity: _Parsed, rows: Int32s) -> Floats:
+def _signed(amount: _Parsed, quantity: _Parsed, rows: NDArray[Any]) -> Floats:
     """Some exports give the total of a returned line without its minus sign."""
     amounts = amount.at(rows)
     return np.where(quantity.at(rows) < 0, -np.abs(amounts), amounts)
 
 
-def _times_of_purchases(time: _Parsed, quantity: _Parsed, rows: Int32s) -> NDArray[Any]:
+def _times_of_purchases(time: _Parsed, quantity: _Parsed, rows: NDArray[Any]) -> NDArray[Any]:
     """A return puts nothing in a basket."""
     return np.where(quantity.at(rows) > 0, time.at(rows), np.datetime64("NaT", "us"))

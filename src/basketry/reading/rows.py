@@ -1,5 +1,6 @@
 """Load columns of a table as its plan says: with each order's fields on all its lines, filtered."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -33,23 +34,35 @@ def load_rows(
 ) -> LoadedRows:
     """The key and the columns at these positions."""
     filtered_by = [] if condition is None else condition.needed(plan)
-    early = [*plan.basket, *of_baskets, *filtered_by]
+    # The rows that a filter drops may have an order's fields, or show how the dates are written.
+    times = [plan.details["time"]] if "time" in plan.details else []
+    day_first = [
+        p
+        for p in of_baskets
+        if p in times and not re.match(r"\d{4}", "".join(table.examples(p)[:1]))
+    ]
+    early = [*plan.basket, *filtered_by, *(of_baskets if plan.fields_stand_once else day_first)]
+    late = [position for position in (*of_baskets, *of_lines) if position not in early]
     in_two_passes = condition is not None and table.is_large and plan.layout == "long"
-    columns = table.load(early if in_two_passes else [*early, *of_lines], None, encode)
+    columns = table.load(early if in_two_passes else [*early, *late], None, encode)
     reasons = []
     if plan.layout == "long":
         reasons += _fill_keys(columns, table, plan)
     if condition is None:
         return LoadedRows(columns, None, 0, reasons)
     if plan.layout == "long":
-        fields = [p for p in (*of_baskets, *filtered_by) if p not in (*plan.basket, *of_lines)]
+        fields = [
+            p
+            for p in (*of_baskets, *filtered_by)
+            if p in columns and p not in (*plan.basket, *of_lines)
+        ]
         reasons += _fill_fields(columns, fields, filtered_by, plan)
     passes = condition.passes(columns, plan)
     if not in_two_passes:
         return LoadedRows(columns, passes, 0, reasons)
     rows = np.flatnonzero(passes).astype(np.int32)
     columns = {position: columns.pop(position).at(rows) for position in [*columns]}
-    columns |= table.load([p for p in of_lines if p not in columns], passes, encode)
+    columns |= table.load(late, passes, encode)
     return LoadedRows(columns, None, len(passes) - len(rows), reasons)
 
 

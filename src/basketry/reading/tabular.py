@@ -209,7 +209,9 @@ class _Reading:
         """The baskets that these groups of rows make, with what is known of them."""
         context = self._context(groups, is_main)
         lines, sizes = self.entries.of_groups(groups)
-        makers = self.figures.line_values(groups.codes, is_main)
+        # Rows that are in order are held as a mask, in a quarter of the memory.
+        in_order = is_main and (groups.codes[1:] > groups.codes[:-1]).all()
+        makers = self.figures.line_values(self.kept if in_order else groups.codes, is_main)
         if sizes is not None:
             makers = {
                 name: partial(_for_each_item, name, make, sizes) for name, make in makers.items()
