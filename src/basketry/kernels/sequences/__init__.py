@@ -1,0 +1,1 @@
+"""Kernels for histories: SPMF text, sequential patterns, and what follows what."""
