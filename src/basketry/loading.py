@@ -13,7 +13,7 @@ _PARQUET_MAGIC = b"PAR1"
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """A saved `Recommender`, or the `Rules` or `Itemsets` that `write` put in a Parquet file."""
+    """A saved `Recommender`, or the rules, itemsets or sequences that `write` put in Parquet."""
     path = Path(os.path.expanduser(path))
     if _read(path, len(_PARQUET_MAGIC)) != _PARQUET_MAGIC:
         if path.suffix.lower() in (".csv", ".jsonl", ".xlsx"):
@@ -24,12 +24,14 @@ def load(path: str | os.PathLike[str]) -> Any:
         return load_model(path)
 
     from basketry.core import stored
+    from basketry.core.follow_rules import FollowRules
     from basketry.core.itemsets import Itemsets
     from basketry.core.rules import Rules
+    from basketry.core.sequences import Sequences
     from basketry.runtime.forking import require_working_polars
 
     require_working_polars()
-    return stored.read(_read(path), str(path), {kind.noun: kind for kind in (Rules, Itemsets)})
+    return stored.read(_read(path), str(path), (Rules, Itemsets, Sequences, FollowRules))
 
 
 def load_model(path: str | os.PathLike[str]) -> "Recommender":

@@ -108,7 +108,7 @@ def test_trying_out_advice_takes_little_work(name, mine, work, request):
 
 def test_advice_gives_up_on_a_costly_level_of_apriori(monkeypatch):
     levels, join = [], levelwise._join_and_prune
-    monkeypatch.setattr(advice, "_TRIAL_WORK", 1)
+    monkeypatch.setattr(advice, "TRIAL_WORK", 1)
     monkeypatch.setattr(levelwise, "_join_and_prune", lambda *a: levels.append(a) or join(*a))
     with pytest.raises(bk.TooManyResultsError, match="`max_size=1` gives 12 itemsets"):
         bk.mine_itemsets(dense(30, 12), min_count=1, kind="generators", max_results=70)

@@ -101,6 +101,18 @@ _ANALYSIS = {
     "adjusted_lift_high": ColumnSpec("number", in_report=False),
     "family": ColumnSpec(in_report=False),
 }
+_HISTORIES = {
+    "by_chance": ColumnSpec(
+        "share",
+        "By chance",
+        "The confidence that these customers' own habits, their baskets' sizes and the season "
+        "would give.",
+    ),
+    "usual_days": ColumnSpec("number", "Usual days", highest_is_best=False),
+    "usual_steps": ColumnSpec("number", "Usual steps", highest_is_best=False),
+    "probability": SHARE,
+    **dict.fromkeys(("step_count", "purchases"), COUNT),
+}
 _COMPARISON = {
     f"{side}_{name}": spec
     for side in ("first", "second")
@@ -115,7 +127,7 @@ _COMPARISON = {
 _SUMMARY = {"min_support": SHARE, **dict.fromkeys(("min_count", "itemsets", "lines"), COUNT)}
 _EXPLANATION = dict.fromkeys(("candidates", "pruned", "counted", "frequent"), COUNT)
 
-SPECS = _RESULTS | _ANALYSIS | _COMPARISON | _SUMMARY | _EXPLANATION
+SPECS = _RESULTS | _ANALYSIS | _HISTORIES | _COMPARISON | _SUMMARY | _EXPLANATION
 #: Apart from the rest, because recommendations stand beside the user's own basket keys.
 RECOMMENDATION_SPECS = {"rank": COUNT, "score": NUMBER}
 

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 
 from basketry.core.sets import Sets
+from basketry.core.steps import Steps
 from basketry.kernels.support.arrays import Int64s
 from basketry.kernels.support.gathering import gather
 
@@ -48,6 +49,9 @@ def sets_from_column(column: pl.Series) -> Sets:
 
 def label_column(sets: Sets, labels: pl.Series) -> pl.Series:
     """The sets as lists of `labels`, which is indexed by code."""
+    if isinstance(sets, Steps):
+        offsets, steps = sets.split()
+        return _list_column(offsets, _to_arrow(label_column(steps, labels)))
     width = _WIDTHS.get(type(labels.dtype))
     if len(labels) == 0 or width is None:
         return _list_column(sets.offsets, _to_arrow(labels.gather(sets.codes)))

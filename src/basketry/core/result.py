@@ -1,4 +1,4 @@
-"""What Itemsets and Rules share: one order, and filtering, sorting, showing and converting.
+"""What every result shares: one order, and filtering, sorting, showing and converting.
 
 Whatever is positional follows the printed order. Rows are kept as they were found, and only as
 many are put in that order as a caller asks for.
@@ -44,7 +44,7 @@ class Result(ABC):
     #: The rows as they are kept. `sets`, `counts` and `extras` have them in the printed order.
     rows: ResultRows | RecordedItemsets
     vocabulary: Vocabulary
-    #: The number of baskets that the counts are out of.
+    #: The number of baskets, or of whatever `unit` names, that the counts are out of.
     basket_count: int
     #: The options that made this result.
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -56,6 +56,8 @@ class Result(ABC):
     note: str = ""
 
     noun: ClassVar[str]
+    unit: ClassVar[str] = "basket"
+    set_type: ClassVar[type[Sets]] = Sets
     set_columns: ClassVar[tuple[str, ...]]
     count_columns: ClassVar[tuple[str, ...]]
     shown_measures: ClassVar[tuple[str, ...]]
@@ -68,6 +70,10 @@ class Result(ABC):
     @abstractmethod
     def _compute(self, name: str) -> NDArray[Any]:
         """A column that follows from the counts."""
+
+    def _for_reading(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The table of `to_polars`, as a view or a workbook shows it."""
+        return table
 
     @property
     def sets(self) -> Mapping[str, Sets]:
@@ -278,20 +284,23 @@ class Result(ABC):
 
     def write(self, path: str | os.PathLike[str], *, sort: bool = True) -> None:
         """Write a .csv, .jsonl, .xlsx or .parquet file. `basketry.load` reads Parquet back."""
-        if writers.extension_of(path, len(self)) == ".parquet":
+        if (extension := writers.extension_of(path, len(self))) == ".parquet":
             stored.write(self, path, sort)
         else:
-            settings = {"baskets": self.basket_count, **self.options}
-            writers.write_table(self.to_polars(sort=sort), path, settings, SPECS)
+            settings = {f"{self.unit}s": self.basket_count, **self.options}
+            table = self.to_polars(sort=sort)
+            table = self._for_reading(table) if extension == ".xlsx" else table
+            writers.write_table(table, path, settings, SPECS)
 
     def view(self, rows: int = _ROWS_IN_A_VIEW) -> display.View:
         """The leading rows, for a person to read."""
-        baskets = display.counted(self.basket_count, "basket")
+        baskets = display.counted(self.basket_count, self.unit)
         title = f"{display.counted(len(self), self.noun)} from {baskets}"
         shown = self.head(rows)
         if not self.ordered and len(self) > 1:
             title += f", highest {self._best_first[0]} first"
-        return display.View(title, shown.to_polars(), len(self) - len(shown), self.note, SPECS)
+        table = self._for_reading(shown.to_polars())
+        return display.View(title, table, len(self) - len(shown), self.note, SPECS)
 
     def __repr__(self) -> str:
         return self.view().to_text()

@@ -51,7 +51,7 @@ class Sets:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process may get read-only arrays, for which kernels would compile again."""
-        return Sets, (self.offsets, self.codes)
+        return type(self), (self.offsets, self.codes)
 
     @staticmethod
     def from_lists(lists: Sequence[Sequence[int]]) -> "Sets":
@@ -78,6 +78,11 @@ class Sets:
         return Rows(self.offsets, self.codes)
 
     @property
+    def item_codes(self) -> Int32s:
+        """The item of each entry. Only in `Steps` do the codes say more than that."""
+        return self.codes
+
+    @property
     def sizes(self) -> Int64s:
         return np.diff(self.offsets)
 
@@ -92,7 +97,7 @@ class Sets:
 
     def take(self, indices: NDArray[Any]) -> "Sets":
         """The sets at `indices`, in that order."""
-        return Sets(*take_rows(self.rows, indices))
+        return type(self)(*take_rows(self.rows, indices))
 
     def keep_entries(self, keep: Bools) -> "Sets":
         """The same sets with only the entries of `codes` that `keep` marks."""

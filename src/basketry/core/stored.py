@@ -1,4 +1,4 @@
-"""Itemsets and rules in Parquet: the usual columns, every count, and a note of how they were made.
+"""Results in Parquet: the usual columns, every count, and a note of how they were made.
 
 docs/formats.md describes the file. Raise `VERSION` when it changes, and keep older ones readable.
 """
@@ -7,7 +7,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ import polars as pl
 from basketry.core.baskets import MAX_BASKETS
 from basketry.core.result_rows import ResultRows
 from basketry.core.sets import Sets
+from basketry.core.steps import Steps
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
 from basketry.kernels.support.arrays import as_contiguous, offsets_of
@@ -43,6 +44,7 @@ def write(result: Any, path: str | os.PathLike[str], sort: bool) -> None:
     note = {
         "version": VERSION,
         "noun": result.noun,
+        "unit": result.unit,
         "sets": list(rows.sets),
         "counts": list(rows.counts),
         "extras": list(rows.extras),
@@ -52,7 +54,7 @@ def write(result: Any, path: str | os.PathLike[str], sort: bool) -> None:
         },
     }
     if vocabulary.ids is not None:
-        named = sum(tally(sets.codes, len(vocabulary)) for sets in rows.sets.values()) > 0
+        named = sum(tally(sets.item_codes, len(vocabulary)) for sets in rows.sets.values()) > 0
         shared = vocabulary.shared_names.intersection(vocabulary.names.filter(named))
         note |= {"ids": vocabulary.ids.filter(named).to_list(), "shared_names": sorted(shared)}
     table = pl.DataFrame([rows[name] for name in dict.fromkeys([*rows.columns, *rows.counts])])
@@ -70,8 +72,9 @@ def _around_checksum(data: bytes) -> tuple[memoryview, bytes, memoryview]:
     return memoryview(data)[:start], data[start:stop], memoryview(data)[stop:]
 
 
-def read(data: bytes, name: str, kinds: Mapping[str, Any]) -> Any:
-    """The result that a file holds. `kinds` has the class for each noun."""
+def read(data: bytes, name: str, kinds: Iterable[Any]) -> Any:
+    """The result that a file holds, which is of one of the classes in `kinds`."""
+    kind_of = {(kind.noun, kind.unit): kind for kind in kinds}
     try:
         if has_checksum := _CHECKSUM_LABEL in data:
             before, checksum, after = _around_checksum(data)
@@ -80,7 +83,8 @@ def read(data: bytes, name: str, kinds: Mapping[str, Any]) -> Any:
         note = json.loads(pl.read_parquet_metadata(io.BytesIO(data))[_KEY])
         if note["version"] <= VERSION:
             _require(has_checksum or note["version"] == 1)
-            return _result(kinds[note["noun"]], pl.read_parquet(io.BytesIO(data)), note)
+            kind = kind_of[note["noun"], note.get("unit", "basket")]
+            return _result(kind, pl.read_parquet(io.BytesIO(data)), note)
     except _DAMAGE:
         raise BasketryError(
             f"{name} is damaged, or holds no itemsets or rules that basketry wrote. Copy it again; "
@@ -92,7 +96,11 @@ def read(data: bytes, name: str, kinds: Mapping[str, Any]) -> Any:
 def _result(kind: Any, table: pl.DataFrame, note: Mapping[str, Any]) -> Any:
     """Kernels check no index and no count, so whatever they rely on is checked here."""
     _require(not any(table[name].has_nulls() for name in (*kind.set_columns, *kind.count_columns)))
-    labels = {name: table[name].explode(empty_as_null=False) for name in kind.set_columns}
+    lists = {name: table[name] for name in kind.set_columns}
+    if kind.set_type is Steps:
+        lists = {name: each.explode(empty_as_null=True) for name, each in lists.items()}
+        _require(not any(each.has_nulls() for each in lists.values()))
+    labels = {name: each.explode(empty_as_null=False) for name, each in lists.items()}
     names = pl.concat([each.unique() for each in labels.values()]).unique().sort()
     ids = pl.Series(note["ids"], strict=False) if "ids" in note else None
     _require(not names.has_nulls() and (ids is None or len(ids) == len(names)))
@@ -100,11 +108,13 @@ def _result(kind: Any, table: pl.DataFrame, note: Mapping[str, Any]) -> Any:
     sets = {}
     for name, column in labels.items():
         codes = column.replace_strict(names, range(len(names)), return_dtype=pl.Int32).to_numpy()
-        sets[name] = each = Sets(offsets_of(table[name].list.len().to_numpy()), codes)
+        sets[name] = each = Sets(offsets_of(lists[name].list.len().to_numpy()), codes)
         _require(
             each.sizes.all()
             and np.isin(np.flatnonzero(np.diff(codes) <= 0) + 1, each.offsets).all()
         )
+        if kind.set_type is Steps:
+            sets[name] = Steps.joined(offsets_of(table[name].list.len().to_numpy()), each)
     counts = {name: as_contiguous(table[name].to_numpy(), np.int64) for name in kind.count_columns}
     both, *sides = counts.values()
     total = note["basket_count"]

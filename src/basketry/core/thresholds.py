@@ -79,7 +79,9 @@ def thread_count(threads: int | None) -> int:
     )
 
 
-def least_count(min_support: Threshold | None, min_count: int | None, basket_count: int) -> int:
+def least_count(
+    min_support: Threshold | None, min_count: int | None, basket_count: int, unit: str = "baskets"
+) -> int:
     """The number of baskets that an itemset or a whole rule must be in."""
     if min_support is not None and min_count is not None:
         raise BasketryError("Give `min_support=` or `min_count=`, not both.")
@@ -95,7 +97,7 @@ def least_count(min_support: Threshold | None, min_count: int | None, basket_cou
     if not 0 < support <= 1:
         fixes = _as_percentage(support, "min_support")
         if support > 1 and support.denominator == 1:
-            fixes += f" For {support} baskets, give `min_count={support}`."
+            fixes += f" For {support} {unit}, give `min_count={support}`."
         raise BasketryError(
             f"`min_support=` must be above 0 and at most 1; got {min_support}.{fixes}"
         )

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context
+from typing import Any
 
 from basketry.core.thresholds import DEFAULT_MAX_RESULTS, least_count
 from basketry.errors import TooManyResultsError
@@ -14,10 +15,10 @@ from basketry.runtime.threads import LimitExceededError
 
 # Trials stay small and few, because the refusal has to be quick.
 _TRIAL_LIMIT = 1_000_000
-_TRIAL_WORK = 300_000_000  # rough nanoseconds
+TRIAL_WORK = 300_000_000  # rough nanoseconds
 _SECONDS_PER_SUGGESTION = 0.4
 
-Attempt = Callable[[Query, int], Sized]
+Attempt = Callable[[Any, int], Sized]
 
 
 def refusal(
@@ -25,28 +26,13 @@ def refusal(
 ) -> TooManyResultsError:
     """The error for a `query` that gave too much. `attempt` runs a changed one under a limit."""
     algorithm = "apriori" if query.kind == "generators" else "eclat"
-    query = replace(query, algorithm=algorithm, max_work=_TRIAL_WORK)
-    limit, total = min(limit, _TRIAL_LIMIT), len(query.baskets)
-
-    def last_fit(changes: Iterable[tuple[str, Query]], tried: Attempt, what: str) -> list[str]:
-        fits, deadline = [], time.monotonic() + _SECONDS_PER_SUGGESTION
-        for option, changed in changes:
-            try:
-                if size := len(tried(changed, limit)):
-                    fits = [f"`{option}` gives {counted(size, what)}"]
-            except LimitExceededError:
-                break
-            if time.monotonic() > deadline:
-                break
-        return fits
-
-    fits = last_fit(_falling_supports(query), attempt, noun)
-    sizes = range(query.min_size, query.max_size)[:8]
-    fits += last_fit([(f"max_size={n}", replace(query, max_size=n)) for n in sizes], attempt, noun)
+    query = replace(query, algorithm=algorithm, max_work=TRIAL_WORK)
+    total, highest_count = len(query.baskets), int(query.baskets.item_counts.max())
+    fits = supports_and_sizes_that_fit(query, attempt, noun, limit, total, highest_count)
     if query.kind == "all" and query.required is None:
         closed = [("kind='closed'", replace(query, kind="closed", consequent_only=None))]
         whose = "" if noun == "itemset" else ", when mining itemsets"
-        fits += [fit + whose for fit in last_fit(closed, Query.run, "closed itemset")]
+        fits += [fit + whose for fit in last_fit(closed, Query.run, "closed itemset", limit)]
     return TooManyResultsError(
         f"{cause} at a minimum of {query.min_count:,} of {counted(total, 'basket')}: every subset "
         "of the items that baskets share is frequent too. Raise `min_support=`, set `max_size=`, "
@@ -55,14 +41,39 @@ def refusal(
     )
 
 
+def supports_and_sizes_that_fit(
+    query: Any, attempt: Attempt, noun: str, limit: int, total: int, highest_count: int
+) -> list[str]:
+    """The lowest `min_support` and the greatest `max_size` that were tried and fit."""
+    sizes = range(query.min_size, query.max_size)[:8]
+    shorter = [(f"max_size={n}", replace(query, max_size=n)) for n in sizes]
+    rarer = _falling_supports(query, total, highest_count)
+    return last_fit(rarer, attempt, noun, limit) + last_fit(shorter, attempt, noun, limit)
+
+
+def last_fit(
+    changes: Iterable[tuple[str, Any]], attempt: Attempt, noun: str, limit: int
+) -> list[str]:
+    """Try ever larger queries, each with its option's text. Says what the last that fits gives."""
+    fits, deadline = [], time.monotonic() + _SECONDS_PER_SUGGESTION
+    for option, changed in changes:
+        try:
+            if size := len(attempt(changed, min(limit, _TRIAL_LIMIT))):
+                fits = [f"`{option}` gives {counted(size, noun)}"]
+        except LimitExceededError:
+            break
+        if time.monotonic() > deadline:
+            break
+    return fits
+
+
 def too_many(noun: str, limit: int) -> str:
     """The start of a refusal."""
     default = ", the default limit," if limit == DEFAULT_MAX_RESULTS else ""
     return f"There are more than {counted(limit, noun)}{default}"
 
 
-def _falling_supports(query: Query) -> Iterator[tuple[str, Query]]:
-    total, count = len(query.baskets), int(query.baskets.item_counts.max())
+def _falling_supports(query: Any, total: int, count: int) -> Iterator[tuple[str, Any]]:
     while count > query.min_count:
         support = Context(2, ROUND_CEILING).divide(count, total)  # two digits, to be typed
         yield (

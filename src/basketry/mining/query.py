@@ -1,8 +1,10 @@
 """One search for itemsets, by either algorithm."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,13 +13,16 @@ from basketry.core.thresholds import working_limit
 from basketry.errors import TooManyResultsError, require_choice
 from basketry.kernels.itemsets import search
 from basketry.kernels.itemsets.database import Source
-from basketry.kernels.itemsets.depth_first import WorkLimit, WorkLimitError, find_itemsets
+from basketry.kernels.itemsets.depth_first import find_itemsets
 from basketry.kernels.itemsets.findings import Findings
 from basketry.kernels.itemsets.levelwise import AprioriOptions, Level, find_levels
 from basketry.kernels.support.arrays import Bools, CountedSets, Int64s, join_rows
 from basketry.kernels.support.sorting import sort_rows
+from basketry.kernels.support.tasks import WorkLimit, WorkLimitError
 from basketry.runtime import progress
 from basketry.runtime.threads import LimitExceededError
+
+Found = TypeVar("Found")
 
 KINDS = ("all", "closed", "maximal", "generators")
 ALGORITHMS = ("auto", "apriori", "eclat")
@@ -107,16 +112,7 @@ class Query:
         run = partial(find_itemsets, source, items, goal, limit, self.threads, first_root)
         if self.max_work or self.min_size == 1:
             return run(WorkLimit(self.max_work) if self.max_work else None)
-        work = _WORK_PER_SET * on_the_way + _WORK_PER_LINE * len(source.rows.codes)
-        work *= max(1, (_LONG_ITEMSET // self.min_size) ** 2)
-        try:
-            return run(WorkLimit(work, _WORK_PER_FIND))
-        except WorkLimitError:
-            raise TooManyResultsError(
-                f"At a minimum count of {self.min_count:,}, there are too many smaller itemsets to "
-                f"search for those of {self.min_size:,} items or more. Give a higher `min_count=`, "
-                "lower `min_size=`, or raise `max_results=` to search for longer."
-            ) from None
+        return bounded_search(run, self, "itemset", on_the_way, len(source.rows.codes))
 
     def _level_wise(self, limit: int, on_the_way: int) -> Levels:
         baskets = self.baskets
@@ -140,6 +136,22 @@ class Query:
         if len(found) > limit:
             raise LimitExceededError
         return found
+
+
+def bounded_search(
+    run: Callable[[WorkLimit], Found], query: Any, noun: str, on_the_way: int, line_count: int
+) -> Found:
+    """Run the search of a `query` that has a `min_size`, and refuse it if it finds next to none."""
+    work = _WORK_PER_SET * on_the_way + _WORK_PER_LINE * line_count
+    work *= max(1, (_LONG_ITEMSET // query.min_size) ** 2)
+    try:
+        return run(WorkLimit(work, _WORK_PER_FIND))
+    except WorkLimitError:
+        raise TooManyResultsError(
+            f"At a minimum count of {query.min_count:,}, there are too many smaller {noun}s to "
+            f"search for those of {query.min_size:,} items or more. Give a higher `min_count=`, "
+            "lower `min_size=`, or raise `max_results=` to search for longer."
+        ) from None
 
 
 def source_of(baskets: Baskets) -> Source:

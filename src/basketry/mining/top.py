@@ -5,6 +5,7 @@ method serves every kind and algorithm.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,9 +34,13 @@ def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
     if steps > 2:
         long_enough = np.flatnonzero(query.baskets.sets.sizes >= query.min_size)
         query = replace(query, baskets=query.baskets.without_context().take(long_enough))
+    return most_frequent(query, top, limit, int(query.baskets.item_counts.max(initial=0)), steps)
+
+
+def most_frequent(query: Any, top: int, limit: int, highest_count: int, steps: int) -> CountedSets:
+    """Bisect a query for itemsets or sequences. A try lowers the count by 1/`steps` of the way."""
     parts = []
-    too_many_at = query.min_count - 1
-    too_few_at = max(int(query.baskets.item_counts.max(initial=0)), query.min_count) + 1
+    too_many_at, too_few_at = query.min_count - 1, max(highest_count, query.min_count) + 1
     while too_many_at + 1 < too_few_at:
         middle = too_few_at - max(1, (too_few_at - too_many_at + 1) // steps)
         try:

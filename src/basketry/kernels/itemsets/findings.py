@@ -15,19 +15,12 @@ from basketry.kernels.itemsets.paths import RECORD_HEADER, list_paths
 from basketry.kernels.support.arrays import CountedSets, Int32s, Int64s, Rows, as_int64, offsets_of
 from basketry.kernels.support.jit import inlined, kernel
 from basketry.kernels.support.sorting import sort_rows
+from basketry.kernels.support.tasks import Batch
 from basketry.kernels.support.vectors import CODES_PER_STEP, copy_codes, insert_code
 from basketry.runtime.threads import parallel_map
 
 #: Sizes saturate here, far beyond any memory.
 TOO_MANY = 1 << 40
-
-
-class Batch(NamedTuple):
-    """Records that start from an empty path, with the size of what they stand for."""
-
-    records: Int32s
-    itemsets: int
-    codes: int
 
 
 @inlined

@@ -36,11 +36,13 @@ from basketry.kernels.support.arrays import (
     record_type,
 )
 from basketry.kernels.support.jit import inlined, kernel, subroutine
+from basketry.kernels.support.tasks import FINISHED, PAUSED
 from basketry.kernels.support.vectors import WORDS_PER_STEP, intersect
 
 ALL, CLOSED, MAXIMAL = range(3)
-# How a step ended. The last four are the position in `Stack` of an array that must grow.
-_GO_ON, FINISHED, PAUSED, MORE_COLUMNS, MORE_CELLS, MORE_OCCURRENCES, MORE_WORDS = range(7)
+_GO_ON = 0
+# The position in `Stack` of an array that must grow.
+MORE_COLUMNS, MORE_CELLS, MORE_OCCURRENCES, MORE_WORDS = range(3, 7)
 
 FRAME = record_type(
     "cursor",  # the next candidate to extend the itemset with
@@ -58,8 +60,6 @@ FRAME = record_type(
     "occurrences_end",
     "words_end",
 )
-#: Where the search is, and what the latest call to `advance` did and wrote to its findings.
-STATE = record_type("depth", "work", "recorded_length", "used", "itemsets", "codes")
 
 
 class Goal(NamedTuple):

@@ -26,15 +26,15 @@ _WORDS = ir.VectorType(ir.IntType(64), WORDS_PER_STEP)
 _CODES = ir.VectorType(ir.IntType(32), CODES_PER_STEP)
 
 
-def _vectorised_as(emit: Callable[..., Any], signature: Any) -> Callable[[Function], Function]:
+def vectorised_as(emit: Callable[..., Any], signature: Any) -> Callable[[Function], Function]:
     return subroutine if CHECKS_BOUNDS else compiled_as(emit, signature)
 
 
-def _pointer(builder: Any, data: Any, start: Any, step: Any, vector: Any) -> Any:
+def vector_at(builder: Any, data: Any, start: Any, step: Any, vector: Any) -> Any:
     return builder.bitcast(builder.gep(data, [builder.add(start, step)]), vector.as_pointer())
 
 
-def _steps(builder: Any, length: Any, vector: Any) -> Any:
+def steps_of(builder: Any, length: Any, vector: Any) -> Any:
     return cgutils.for_range_slice(builder, length.type(0), length, length.type(vector.count))
 
 
@@ -46,8 +46,8 @@ def _broadcast(builder: Any, code: Any) -> Any:
 def _intersect(builder: Any, words: Any, *starts_and_length: Any) -> Any:
     *starts, length = starts_and_length
     total = cgutils.alloca_once_value(builder, _WORDS(None))
-    with _steps(builder, length, _WORDS) as (step, _):
-        first, second, target, shifts = (_pointer(builder, words, s, step, _WORDS) for s in starts)
+    with steps_of(builder, length, _WORDS) as (step, _):
+        first, second, target, shifts = (vector_at(builder, words, s, step, _WORDS) for s in starts)
         both = builder.and_(builder.load(first, align=8), builder.load(second, align=8))
         builder.store(both, target, align=8)
         ones = call_llvm(builder, f"llvm.ctpop.v{WORDS_PER_STEP}i64", _WORDS, both)
@@ -57,7 +57,7 @@ def _intersect(builder: Any, words: Any, *starts_and_length: Any) -> Any:
     return call_llvm(builder, reduce, _WORDS.element, builder.load(total))
 
 
-@_vectorised_as(_intersect, int64(ARRAY, *[int64] * 5))
+@vectorised_as(_intersect, int64(ARRAY, *[int64] * 5))
 def intersect(words: Words, first: int, second: int, target: int, shifts: int, length: int) -> int:
     """Store the AND of two bitsets, and give its weight: each word's popcount << its shift.
 
@@ -71,12 +71,12 @@ def intersect(words: Words, first: int, second: int, target: int, shifts: int, l
 
 
 def _copy_codes(builder: Any, source: Any, start: Any, target: Any, at: Any, length: Any) -> None:
-    with _steps(builder, length, _CODES) as (step, _):
-        run = builder.load(_pointer(builder, source, start, step, _CODES), align=4)
-        builder.store(run, _pointer(builder, target, at, step, _CODES), align=4)
+    with steps_of(builder, length, _CODES) as (step, _):
+        run = builder.load(vector_at(builder, source, start, step, _CODES), align=4)
+        builder.store(run, vector_at(builder, target, at, step, _CODES), align=4)
 
 
-@_vectorised_as(_copy_codes, void(ARRAY, int64, ARRAY, int64, int64))
+@vectorised_as(_copy_codes, void(ARRAY, int64, ARRAY, int64, int64))
 def copy_codes(source: Int32s, source_at: int, target: Int32s, target_at: int, length: int) -> None:
     """Copy `length` codes, and those beyond them to the end of the last step."""
     for index in range(length + -length % CODES_PER_STEP):
@@ -89,16 +89,16 @@ def _insert_code(
     code = _broadcast(builder, code)
     earlier = cgutils.alloca_once_value(builder, _CODES([-1] * CODES_PER_STEP))
     one_back = _CODES(list(range(CODES_PER_STEP - 1, 2 * CODES_PER_STEP - 1)))
-    with _steps(builder, length, _CODES) as (step, _):
-        run = builder.load(_pointer(builder, codes, source, step, _CODES), align=4)
+    with steps_of(builder, length, _CODES) as (step, _):
+        run = builder.load(vector_at(builder, codes, source, step, _CODES), align=4)
         below = builder.shuffle_vector(builder.load(earlier), run, one_back)
         raised = call_llvm(builder, f"llvm.smax.v{CODES_PER_STEP}i32", _CODES, below, code)
         merged = call_llvm(builder, f"llvm.smin.v{CODES_PER_STEP}i32", _CODES, raised, run)
-        builder.store(merged, _pointer(builder, codes, target, step, _CODES), align=4)
+        builder.store(merged, vector_at(builder, codes, target, step, _CODES), align=4)
         builder.store(run, earlier)
 
 
-@_vectorised_as(_insert_code, void(ARRAY, int64, int64, int64, int32))
+@vectorised_as(_insert_code, void(ARRAY, int64, int64, int64, int32))
 def insert_code(codes: Int32s, source: int, target: int, length: int, code: int) -> None:
     """Write the ascending run at `source` to `target` with `code` in its place, `length` in all.
 
@@ -111,12 +111,12 @@ def insert_code(codes: Int32s, source: int, target: int, length: int, code: int)
 
 
 def _mask_at_least(builder: Any, numbers: Any, start: Any, least: Any) -> Any:
-    run = builder.load(_pointer(builder, numbers, start, start.type(0), _CODES), align=4)
+    run = builder.load(vector_at(builder, numbers, start, start.type(0), _CODES), align=4)
     reached = builder.icmp_unsigned(">=", run, _broadcast(builder, least))
     return builder.zext(builder.bitcast(reached, ir.IntType(CODES_PER_STEP)), ir.IntType(64))
 
 
-@_vectorised_as(_mask_at_least, uint64(ARRAY, int64, uint32))
+@vectorised_as(_mask_at_least, uint64(ARRAY, int64, uint32))
 def mask_at_least(numbers: UInt32s, start: int, least: int) -> np.uint64:
     """A bit for each of a step's worth of `numbers` that is at least `least`."""
     mask = 0

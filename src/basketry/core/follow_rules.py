@@ -1,0 +1,50 @@
+"""Rules from an earlier item to a later one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from basketry.core.rules import Rules
+from basketry.core.windows import Window
+from basketry.errors import BasketryError
+from basketry.output.display import View
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FollowRules(Rules):
+    """What `basketry.follows` finds. The counts are of customers.
+
+    Lift and its like would compare a window with a whole history, so these rules have neither.
+    """
+
+    unit = "customer"
+    shown_measures = ("confidence",)
+    _best_first = ("excess", "count")
+
+    def _computed_columns(self) -> Sequence[str]:
+        return "support", "confidence"
+
+    def _compute(self, name: str) -> NDArray[Any]:
+        return self.extras[name].to_numpy() if name in self.extras else super()._compute(name)
+
+    def view(self, rows: int = 10) -> View:
+        view = super().view(rows)
+        title = view.title.replace(
+            " from ", f" within {Window.of(self.options['within'], '')}, from "
+        )
+        return replace(view, title=title, table=view.table.drop("sentence"))
+
+    def recount(self, baskets: Any) -> Self:
+        raise _not_of_baskets("recount")
+
+    def with_measures(self, *names: str) -> Self:
+        raise _not_of_baskets("with_measures")
+
+
+def _not_of_baskets(method: str) -> BasketryError:
+    return BasketryError(
+        f"{method}() is for rules within a basket, and these lead from one basket to a later one. "
+        "To measure them in other data, give it to follows(), with `antecedent=` and `consequent=`."
+    )
