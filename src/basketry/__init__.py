@@ -23,6 +23,7 @@ _HOME_OF = {
     "Itemsets": "core.itemsets",
     "Recommender": "recommend",
     "Rules": "core.rules",
+    "Sequences": "core.sequences",
     "adjust": "analysis",
     "compare": "analysis",
     "cross_category": "analysis",
@@ -30,12 +31,15 @@ _HOME_OF = {
     "evaluate": "recommend",
     "explain": "mining.explanation",
     "families": "analysis",
+    "follows": "analysis.following",
     "load": "loading",
     "mine_itemsets": "mining.itemsets",
     "mine_rules": "mining.rules",
+    "mine_sequences": "mining.sequences",
     "non_redundant": "analysis",
     "plot": "plots.plotting",
     "read": "reading.reader",
+    "reorders": "analysis.reordering",
     "sentences": "analysis",
     "significant": "analysis",
     "substitutes": "analysis",
@@ -53,13 +57,17 @@ if TYPE_CHECKING:
     from basketry.analysis import sentences as sentences
     from basketry.analysis import significant as significant
     from basketry.analysis import substitutes as substitutes
+    from basketry.analysis.following import follows as follows
+    from basketry.analysis.reordering import reorders as reorders
     from basketry.core.baskets import Baskets as Baskets
     from basketry.core.itemsets import Itemsets as Itemsets
     from basketry.core.rules import Rules as Rules
+    from basketry.core.sequences import Sequences as Sequences
     from basketry.loading import load as load
     from basketry.mining.explanation import explain as explain
     from basketry.mining.itemsets import mine_itemsets as mine_itemsets
     from basketry.mining.rules import mine_rules as mine_rules
+    from basketry.mining.sequences import mine_sequences as mine_sequences
     from basketry.mining.tutorial import Apriori as Apriori
     from basketry.plots.plotting import plot as plot
     from basketry.reading.reader import read as read

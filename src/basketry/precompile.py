@@ -7,10 +7,12 @@ from importlib.util import find_spec
 import numpy as np
 
 from basketry import analysis
+from basketry.analysis.following import follows
 from basketry.example import shop
 from basketry.mining.itemsets import mine_itemsets
 from basketry.mining.query import KINDS
 from basketry.mining.rules import mine_rules
+from basketry.mining.sequences import mine_sequences
 from basketry.reading.reader import read
 from basketry.recommend import Recommender
 
@@ -37,6 +39,8 @@ def _run_every_feature() -> None:
     analysis.non_redundant(analysis.significant(rules, baskets), baskets)
     analysis.discover(baskets)
     analysis.substitutes(baskets)
+    mine_sequences(io.StringIO("1 -1 2 -1 -2"), min_count=1).to_polars()
+    follows(baskets)
     for method in ("weighted", "confidence"):
         model = Recommender(method).fit(baskets)
         model.recommend_many(baskets)

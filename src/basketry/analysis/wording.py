@@ -15,6 +15,8 @@ def sentences(rules: Rules | pl.DataFrame) -> list[str]:
     if isinstance(rules, pl.DataFrame) and "differs_in" in rules.columns:
         return [_difference(row) for row in rules.iter_rows(named=True)]
     rules = require_rules(rules)
+    if rules.unit == "customer":  # those of follows() have their own
+        return rules["sentence"].to_list()
     pairs = zip(rules, rules["antecedent_count"], strict=True)
     return [_rule(dict(rule, antecedent_count=count)) for rule, count in pairs]
 

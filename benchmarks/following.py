@@ -1,0 +1,94 @@
+"""Does `follows` stay quiet on shuffled histories, and find the orders that were planted?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+import basketry as bk
+from basketry.core.histories import Histories, Purchases
+from basketry.core.recoding import Recoding
+from basketry.core.sets import Sets
+from basketry.core.windows import Window
+from benchmarks.harness import data_folder, markdown_table
+from benchmarks.reordering import shops
+
+RUNS = 20
+PLANTING_RUNS, PLANTED_PER_RUN = 10, 10
+PLANTED_SHARE, FEWEST_PLANTED = 0.3, 50
+
+
+def shuffled(histories, seed):
+    """Each customer's baskets in random order, on the same dates."""
+    lot = np.random.default_rng(seed).random(len(histories.steps))
+    return replace(histories, steps=histories.steps.take(np.lexsort((lot, histories.owners))))
+
+
+def planted(histories, window, seed, share=PLANTED_SHARE):
+    """Histories in which B was added after A for a `share` of A's customers, and those pairs.
+
+    Both items are real ones, drawn from those that are common enough to give 50 such customers.
+    Each of those gets B once, in a random step of a random window after A.
+    """
+    chance, purchases = np.random.default_rng(seed), Purchases.of(histories)
+    clock = np.arange(len(histories.steps)) if window.in_steps else histories.clock
+    ends = histories.offsets[histories.owners + 1]
+    common = iter(
+        chance.permutation(np.flatnonzero(purchases.buyers.sizes * share >= FEWEST_PLANTED))
+    )
+    pairs, steps, items = [], [histories.steps.owners], [histories.steps.codes]
+    for first, later in zip(common, common, strict=False):
+        choices = {}
+        for step in purchases.steps_with(first):
+            ahead = np.arange(step + 1, ends[step])
+            choices.setdefault(ends[step], []).extend(
+                ahead[clock[ahead] - clock[step] <= window.length]
+            )
+        added = [chance.choice(each) for each in choices.values() if each]
+        wanted = round(share * len(choices))
+        if len(added) >= wanted:
+            steps.append(chance.choice(added, wanted, replace=False))
+            items.append(np.full(wanted, later))
+            pairs.append((first, later))
+        if len(pairs) == PLANTED_PER_RUN:
+            break
+    steps, items = np.concatenate(steps), np.concatenate(items)
+    order = np.argsort(steps, kind="stable")
+    lines = Sets(np.searchsorted(steps[order], np.arange(len(histories.steps) + 1)), items[order])
+    merged = Histories.from_steps(
+        histories.offsets, lines.rows, Recoding.unchanged(histories.vocabulary)
+    )
+    return replace(histories, steps=merged.steps), set(pairs)
+
+
+def pairs_of(rules):
+    return set(zip(rules.antecedents.codes, rules.consequents.codes, strict=True))
+
+
+def measure(histories, runs=RUNS, planting_runs=PLANTING_RUNS, share=PLANTED_SHARE):
+    rules = bk.follows(histories, top=10**6)
+    window = Window.of(rules.options["within"], "within")
+    noisy = sum(len(bk.follows(shuffled(histories, seed))) > 0 for seed in range(runs))
+    total = found = turned = 0
+    for seed in range(planting_runs):
+        with_orders, pairs = planted(histories, window, seed, share)
+        reported = pairs_of(bk.follows(with_orders, within=window.as_option, top=10**6))
+        total, found = total + len(pairs), found + len(pairs & reported)
+        turned += len({pair[::-1] for pair in pairs} & reported - pairs_of(rules))
+    return {
+        "Window": str(window),
+        "Rules as it is": len(rules),
+        "Shuffles with any rule": f"{noisy} of {runs}",
+        "Planted orders found": f"{found} of {total}",
+        "Found reversed": turned,
+    }
+
+
+def main():
+    data = data_folder()
+    sets = shops(data) | {"MovieLens": bk.read(data / "movielens" / "ratings.csv", basket="userId")}
+    rows = [{"Data": name} | measure(Histories.of(each, name)) for name, each in sets.items()]
+    print(markdown_table(rows))
+
+
+if __name__ == "__main__":
+    main()
