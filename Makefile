@@ -17,11 +17,11 @@ test: $(VENV)/.installed-dev
 
 # The kernels as plain Python, which is too slow for the real data sets.
 test-no-jit: $(VENV)/.installed-dev
-	NUMBA_DISABLE_JIT=1 BASKETRY_DATA= $(PYTEST) tests/mining tests/core/test_order.py
+	NUMBA_DISABLE_JIT=1 BASKETRY_DATA= $(PYTEST) tests/mining tests/sequences tests/core/test_order.py
 
 # The kernels compiled with every index checked.
 test-bounds: $(VENV)/.installed-dev
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/mining tests/core tests/kernels tests/analysis tests/recommend tests/dropin
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/mining tests/sequences tests/core tests/kernels tests/analysis tests/recommend tests/dropin
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -46,7 +46,7 @@ def lines_of(baskets):
 
 
 def outcomes(baskets, lines, day):
-    """Each earlier buyer of an item, with their scores on `day`, and whether they then bought it."""
+    """Each earlier buyer of an item, with their scores on `day`, and if they then bought it."""
     pair, days = ["customer", "item"], pl.col("time").dt.date()
     earlier = (
         lines.filter(days <= day)
@@ -61,7 +61,7 @@ def outcomes(baskets, lines, day):
 
 
 def precision(table, column):
-    """Name as many of an item's buyers as did buy it; the share who were right. Ties fall by lot."""
+    """The share who bought, of as many of each item's top buyers as did. Ties fall by lot."""
     lot = pl.Series(np.random.default_rng(0).random(len(table)))
     ranked = table.sort(pl.col(column), lot, descending=True, nulls_last=True)
     named = pl.int_range(pl.len()).over("day", "item") < pl.sum("bought").over("day", "item")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import tests.strategies  # noqa: F401  (the profile)
+from basketry.kernels.sequences import bitsets as step_bitsets
 from basketry.kernels.support import frozensets, intrinsics, objects, vectors
 from basketry.kernels.support.arrays import Rows, offsets_of
 from tests.platforms import compiled
@@ -27,6 +28,16 @@ def bitsets(draw):
     shifts = draw(arrays(np.uint64, length, elements=st.integers(0, 31)))
     target = draw(st.sampled_from([1, 1 + 2 * length]))  # a search also intersects in place
     return np.concatenate([table, shifts]), 1, 1 + length, target, 1 + 3 * length, length
+
+
+@st.composite
+def three_bitsets(draw):
+    """Words of all ones and all zeros are common, so that carries cross words and vectors."""
+    length = 8 * draw(st.integers(0, 3))
+    cells = words | st.sampled_from([0, 0, 0, 1, 2**63, 2**64 - 1]).map(np.uint64)
+    first, second, guards = draw(arrays(np.uint64, (3, length), elements=cells))
+    table = np.concatenate([first & ~guards, second, guards, first, first])
+    return table, 0, length, 2 * length, 3 * length, length
 
 
 @st.composite
@@ -51,6 +62,8 @@ ARGUMENTS = {
         arrays(np.uint64, (2, 2), elements=st.integers(0, 1)), st.integers(0, 3), words
     ),
     vectors.intersect: bitsets(),
+    step_bitsets.count_common: three_bitsets().map(lambda each: (*each[:3], each[-1])),
+    step_bitsets.mark_later: three_bitsets(),
     vectors.copy_codes: st.tuples(
         st.builds(np.arange, st.just(90), dtype=st.just(np.int32)),
         starts,
@@ -70,7 +83,7 @@ ARGUMENTS = {
 
 
 def test_every_twin_is_listed():
-    defined = [*vars(intrinsics).values(), *vars(vectors).values()]
+    defined = [*vars(intrinsics).values(), *vars(vectors).values(), *vars(step_bitsets).values()]
     assert {each for each in defined if hasattr(each, "py_func")} == set(ARGUMENTS)
 
 
@@ -86,8 +99,10 @@ def test_llvm_code_does_what_its_definition_does(function):
         )
         outcome = call(first)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(vectors, "popcount", intrinsics.popcount.py_func)
-            assert outcome == function.py_func(*second)
+            for module in (vectors, step_bitsets):
+                patch.setattr(module, "popcount", intrinsics.popcount.py_func)
+            with np.errstate(over="ignore"):
+                assert outcome == function.py_func(*second)
         np.testing.assert_equal(first, second)
 
     check()

@@ -37,7 +37,7 @@ def patterns_of(history, days, max_size, max_gap, within):
     return {pattern for pattern, _, _ in matches}
 
 
-def sequences(histories, days=None, *, min_count, min_size=1, max_size=None, **reach):
+def sequences(histories, days=None, *, min_count, min_size=1, max_size=None, min_steps=1, **reach):
     counts = Counter()
     for index, history in enumerate(histories):
         limits = max_size or 12, reach.get("max_gap"), reach.get("within")
@@ -45,7 +45,7 @@ def sequences(histories, days=None, *, min_count, min_size=1, max_size=None, **r
     return {
         pattern: count
         for pattern, count in counts.items()
-        if count >= min_count and sum(map(len, pattern)) >= min_size
+        if count >= min_count and sum(map(len, pattern)) >= min_size and len(pattern) >= min_steps
     }
 
 

@@ -26,7 +26,9 @@ layouts = st.sampled_from([0.0, 4.0, 1e9])
 @st.composite
 def sizes(draw):
     least = draw(st.sampled_from([1, 1, 2, 3, 5, 9]))
-    return {"min_size": least, "max_size": draw(st.none() | st.integers(least, least + 3))}
+    fewest_steps = draw(st.sampled_from([1, 1, 2, 3]))
+    most = draw(st.none() | st.integers(0, 3).map(max(least, fewest_steps).__add__))
+    return {"min_size": least, "max_size": most, "min_steps": fewest_steps}
 
 
 @contextmanager

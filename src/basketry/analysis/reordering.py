@@ -34,7 +34,7 @@ def reorders(baskets: Any, *, as_of: str | date | None = None) -> pl.DataFrame:
         probability: That they buy it in the 14 days after `as_of`.
 
     Args:
-        baskets: `Baskets` with customers and dates, or anything that `basketry.read` makes them from.
+        baskets: `Baskets` with customers and dates, or a source that `basketry.read` finds them in.
         as_of: The day to look ahead from, by default the data's last. Later lines are not used.
     """
     moment = None if as_of is None else _moment(as_of)

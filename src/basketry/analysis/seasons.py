@@ -1,15 +1,17 @@
 """The chance of an item in each step of its buyers, from their habits, its size and the date."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from basketry.core.histories import Histories
 from basketry.kernels.support.arrays import Floats, Int32s, Int64s, entries_of
 
 _EVEN_PERIODS = 12
 _FEWEST_IN_A_PERIOD, _MOST_PERIODS = 10, 400
-_ROUNDS = 12
+_MOST_ROUNDS, _CLOSE_ENOUGH = 12, 0.01
 _HIGHEST_RATE = 0.999
 
 
@@ -28,7 +30,7 @@ def rates_in_steps(
     groupings = [np.repeat(np.arange(len(buyers)), np.diff(offsets))]
     groupings += [_periods(clock[steps], places) for clock in clocks]
 
-    def draws(groups: Int64s, totals: Floats, hits: Floats) -> Floats:
+    def draws(groups: Int64s, totals: NDArray[Any], hits: Floats) -> Any:
         """Per group: the mean number of draws that would give so many hits in equal steps."""
         return -np.log1p(-np.bincount(groups, hits) / totals)
 
@@ -36,9 +38,14 @@ def rates_in_steps(
     targets = [draws(*margin, has_item) for margin in margins]
     means = (histories.steps.offsets[steps + 1] - histories.steps.offsets[steps]).astype(float)
     means *= len(with_item) / means.sum()
-    for _ in range(_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
+        change = 0.0
         for (groups, totals), target in zip(margins, targets, strict=True):
-            means *= (target / draws(groups, totals, -np.expm1(-means)).clip(1e-100))[groups]
+            fitted = draws(groups, totals, -np.expm1(-means))
+            means *= (target / fitted.clip(1e-100))[groups]
+            change = max(change, (abs(target - fitted) * totals).sum() / (target * totals).sum())
+        if change < _CLOSE_ENOUGH:
+            break
     rates = np.empty(len(histories.steps))
     rates[steps] = np.minimum(-np.expm1(-means), _HIGHEST_RATE)
     return rates

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import basketry as bk
 from basketry.cli import output
 from basketry.cli.messages import showing_progress
-from basketry.cli.options import SIDES, SUPPORT, Commands, add_command, add_flag, add_flags, given
+from basketry.cli.options import SIDES, Commands, add_command, add_flag, add_flags, given
 from basketry.cli.source import add_source
 from basketry.reading.options import DECLARED
 
@@ -22,6 +22,7 @@ _FOR_SEQUENCES = {
     "top": ("N", "the N most frequent; needs no support"),
     "min_size": ("N", "fewest items in a sequence"),
     "max_size": ("N", "most items in a sequence"),
+    "min_steps": ("N", "fewest steps; 2 leaves out what is only bought together"),
     "max_gap": ("SPAN", f"most from one step to the next: {_WINDOW}"),
     "within": ("SPAN", f"most from the first step to the last: {_WINDOW}"),
 }
@@ -70,7 +71,7 @@ def _read(options: argparse.Namespace) -> "Histories":
 def _sequences(options: argparse.Namespace) -> None:
     from basketry.mining.sequences import least_customers
 
-    least_customers(*(getattr(options, name) for name in (*SUPPORT, "top")), total=1)
+    least_customers(options.min_support, options.min_count, options.top, total=1)
     with showing_progress():
         found = bk.mine_sequences(_read(options), **given(options, *_FOR_SEQUENCES, *_FOR_SEARCH))
     output.emit(found.sort(options.sort) if options.sort else found, options)
@@ -98,8 +99,7 @@ def _reorders(options: argparse.Namespace) -> None:
         histories = _read(options)
         table = bk.reorders(histories, **given(options, "as_of"))
     day = options.as_of or np.datetime64(histories.span[1] // DAY, "D")
-    title = (
-        f"{counted(len(table), 'repeat item')} of {counted(table['customer'].n_unique(), 'customer')}"
-        f"; {(table['status'] == 'due').sum():,} due on {day}"
-    )
+    customers = counted(table["customer"].n_unique(), "customer")
+    due = (table["status"] == "due").sum()
+    title = f"{counted(len(table), 'repeat item')} of {customers}; {due:,} due as of {day}"
     output.emit_table(table, title, options, SPECS)

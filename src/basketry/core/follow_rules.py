@@ -20,8 +20,8 @@ class FollowRules(Rules):
     """
 
     unit = "customer"
-    shown_measures = ("confidence",)
-    _best_first = ("excess", "count")
+    shown_measures = ("confidence",)  # type: ignore[assignment]
+    _best_first = ("excess", "count")  # type: ignore[assignment]
 
     def _computed_columns(self) -> Sequence[str]:
         return "support", "confidence"

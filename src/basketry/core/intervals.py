@@ -2,7 +2,8 @@
 
 After each purchase a customer may stop for good. If not, the next comes after an interval that is
 log-logistic about their usual one. The fewer intervals they have had, the more their usual one and
-its spread are those of the item's other buyers.
+its spread are those of the item's other buyers. And the less regular they are, the less the time
+since their last purchase says, and the more their recent rate does.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,10 @@ _ITEM_PRIOR, _CUSTOMER_PRIOR, _SPREAD_PRIOR, _STAYING_PRIOR = 3.0, 5.0, 2.0, 10.
 _FIRST_VARIANCE, _LEAST_VARIANCE = 0.5, 0.02  # of the logarithm of an interval
 _MOST_PURCHASES = 20  # beyond which the chance of staying is taken to grow no more
 _ROUNDS = 8
+#: The variance at which a customer's rate and their interval have an equal say.
+_EVEN_VARIANCE = 0.7
+# A rate forgets over this share of the data, and starts as so many purchases in half that time.
+_MEMORY, _FIRST_PURCHASES = 1 / 3, 0.3
 #: A customer has lapsed after a wait that is both so many usual intervals, and so rare for them.
 _LAPSED_INTERVALS, _LAPSED_RARITY = 2.0, 0.1
 
@@ -38,8 +43,10 @@ class Intervals:
     last: Int64s
     #: The median interval. It is NaN if nobody has had anything twice.
     usual: Floats
-    #: The log-logistic's shape: the higher, the more regular.
-    regularity: Floats
+    #: Of the logarithm of the next interval.
+    variance: Floats
+    #: Purchases per unit of time since the first, with recent ones weighing most.
+    rate: Floats
     #: The chance, just after the last purchase, that there will be another.
     staying: Floats
     #: The time at which the histories end.
@@ -59,34 +66,42 @@ class Intervals:
         is_repeat[steps.offsets[:-1]] = False
         logs = np.log(np.diff(times, prepend=0)[is_repeat])
         usual, variance = _typical(logs, purchases - 1, customers, items)
-        regularity = np.pi / np.sqrt(3 * variance)
-        unbroken = _longer_than(now - last, usual, regularity)
-        staying = _staying(purchases, items, np.nan_to_num(unbroken))
-        return Intervals(customers, items, purchases, last, usual, regularity, staying, now)
+        staying = _staying(
+            purchases, items, np.nan_to_num(_longer_than(now - last, usual, variance))
+        )
+
+        memory = max(_MEMORY * (now - int(times.min(initial=now))), 1)
+        weights = np.exp((times - now) / memory)
+        repeats = np.bincount(steps.owners, weights * is_repeat, len(steps))
+        rate = (repeats + _FIRST_PURCHASES) / (memory * (1.5 - weights[steps.offsets[:-1]]))
+        return Intervals(customers, items, purchases, last, usual, variance, rate, staying, now)
 
     def probability(self, within: float) -> Floats:
         """The chance of another purchase after `now`, and no more than `within` after it."""
         so_far, by_then = (
-            self.staying * _longer_than(self.now - self.last + more, self.usual, self.regularity)
+            self.staying * _longer_than(self.now - self.last + more, self.usual, self.variance)
             for more in (0, within)
         )
-        return (so_far - by_then) / (so_far + 1 - self.staying)
+        by_interval = (so_far - by_then) / (so_far + 1 - self.staying)
+        by_rate = -np.expm1(-within * self.rate)
+        total = _EVEN_VARIANCE * by_interval + self.variance * by_rate
+        return total / (_EVEN_VARIANCE + self.variance)
 
     @property
     def has_lapsed(self) -> Bools:
         waited = self.now - self.last
-        is_rare = _longer_than(waited, self.usual, self.regularity) < _LAPSED_RARITY
+        is_rare = _longer_than(waited, self.usual, self.variance) < _LAPSED_RARITY
         return is_rare & (waited > _LAPSED_INTERVALS * self.usual)
 
 
-def _longer_than(wait: NDArray[Any], usual: Floats, regularity: Floats) -> Floats:
+def _longer_than(wait: NDArray[Any], usual: Floats, variance: Floats) -> Floats:
     """The share of intervals that are longer than `wait`."""
-    longer: Floats = 1 / (1 + (wait / usual) ** regularity)
+    longer: Floats = 1 / (1 + (wait / usual) ** (np.pi / np.sqrt(3 * variance)))
     return longer
 
 
 def _pooled(
-    groups: Int64s, sums: Floats, weights: NDArray[Any], prior: Any, worth: float
+    groups: Int64s, sums: NDArray[Any], weights: NDArray[Any], prior: Any, worth: float
 ) -> Floats:
     """For each row, the weighted mean of its group, drawn towards a `prior` of some `worth`."""
     totals, counts = np.bincount(groups, sums)[groups], np.bincount(groups, weights)[groups]
@@ -110,7 +125,7 @@ def _typical(
     of_item = _pooled(items, squares, freedom, overall, _ITEM_PRIOR)
     noise = ((squares + _SPREAD_PRIOR * of_item) / (freedom + _SPREAD_PRIOR)).clip(_LEAST_VARIANCE)
 
-    # Each buyer counts once towards an item's interval, and some customers are quicker at everything.
+    # Each buyer counts once towards an item's interval. Some customers are quicker at everything.
     for_item = _pooled(items, own, repeats, own[repeats].mean(), 1 / _ITEM_PRIOR)
     expected = for_item + _pooled(
         customers, (own - for_item) * repeats, repeats, 0, _CUSTOMER_PRIOR
@@ -137,13 +152,14 @@ def _staying(purchases: Int64s, items: Int64s, unbroken: Floats) -> Floats:
     beyond = up_to_here[np.searchsorted(cell_items, cell_items, "right") - 1] - up_to_here
     beyond_level = len(levels) - np.cumsum(at_level)
     further = purchases - levels
-    beyond, beyond_level[-1] = beyond + np.bincount(cell_of, further), further.sum()
+    beyond += np.bincount(cell_of, further).astype(np.int64)
+    beyond_level[-1] = further.sum()
 
     staying = np.full(len(levels), 0.7)
     for _ in range(_ROUNDS):
         is_waiting = staying * unbroken / (staying * unbroken + 1 - staying)
         stayed = beyond_level + np.bincount(levels, is_waiting, len(at_level))
         overall = ((stayed + 1) / (beyond_level + at_level + 2))[cell_levels]
-        stayed = beyond + np.bincount(cell_of, is_waiting) + _STAYING_PRIOR * overall
-        staying = (stayed / (beyond + here + _STAYING_PRIOR))[cell_of]
+        in_cell = beyond + np.bincount(cell_of, is_waiting) + _STAYING_PRIOR * overall
+        staying = (in_cell / (beyond + here + _STAYING_PRIOR))[cell_of]
     return staying

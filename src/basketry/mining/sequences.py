@@ -42,6 +42,7 @@ def mine_sequences(
     min_count: int | None = None,
     min_size: int = 1,
     max_size: int | None = None,
+    min_steps: int = 1,
     max_gap: int | str | timedelta | None = None,
     within: int | str | timedelta | None = None,
     top: int | None = None,
@@ -57,6 +58,7 @@ def mine_sequences(
         min_count: The least number of customers, instead of `min_support`.
         min_size: The fewest items in a sequence, over all its steps.
         max_size: The most items in a sequence.
+        min_steps: The fewest steps. With 2, items that are only bought together make no sequence.
         max_gap: The most from one step of a sequence to the next: a duration such as "7d", or a
             number of the customer's steps, where 1 is the very next.
         within: The most from a sequence's first step to its last, in the same units.
@@ -70,16 +72,16 @@ def mine_sequences(
     """
     threshold = partial(least_customers, min_support, min_count, top)
     threshold(1)  # before a large file is read
-    smallest, limit = whole_number(min_size, "min_size"), result_limit(max_results)
+    fewest_steps, limit = whole_number(min_steps, "min_steps"), result_limit(max_results)
+    smallest = max(whole_number(min_size, "min_size"), fewest_steps)
     largest = size_limit(max_size, "max_size", least=smallest)
     asked = {"max_gap": max_gap, "within": within}
     windows = {name: None if v is None else Window.of(v, name) for name, v in asked.items()}
     histories = read_histories(baskets, "A search for sequences")
     gap, window = (histories.reach(each, name) for name, each in windows.items())
     source = source_of(histories.offsets, histories.steps.rows, len(histories.vocabulary))
-    query = _Query(
-        source, threshold(len(histories)), smallest, largest, (gap, window), thread_count(threads)
-    )
+    sizes = smallest, largest, fewest_steps
+    query = _Query(source, threshold(len(histories)), *sizes, (gap, window), thread_count(threads))
     try:
         if top is None:
             found = query.run(limit).expand(query.threads)
@@ -100,6 +102,7 @@ def mine_sequences(
             "min_count": query.min_count,
             "min_size": min_size,
             "max_size": max_size,
+            "min_steps": min_steps,
             **{name: each and each.as_option for name, each in windows.items()},
             "top": top,
         },
@@ -127,6 +130,7 @@ class _Query:
     min_count: int
     min_size: int
     max_size: int
+    min_steps: int
     #: The gap and the window.
     reaches: tuple[Reach, Reach]
     threads: int
@@ -144,7 +148,7 @@ class _Query:
     def run(self, limit: int, enough: int | None = None) -> Patterns:
         """Raises `LimitExceededError` as soon as there are more than `limit`, or `enough`."""
         progress.report("Mining")
-        sizes, most = (self.min_size, self.max_size), min(limit, enough or limit)
+        sizes, most = (self.min_size, self.max_size, self.min_steps), min(limit, enough or limit)
         search = partial(
             find_patterns, self.source, self.min_count, sizes, self.reaches, most, self.threads
         )
@@ -180,12 +184,14 @@ def _why_none(query: _Query) -> str:
     if highest == 0:
         return "There are no items."
     if highest >= query.min_count:
+        by_steps = query.min_steps == query.min_size
+        noun, option = ("step", "min_steps") if by_steps else ("item", "min_size")
+        none = f"No sequence of {counted(query.min_size, noun)} or more"
+        if query.min_count == 1:
+            return f"{none} fits the options. Lower `{option}=`."
         return (
-            f"No sequence of {counted(query.min_size, 'item')} or more has "
-            f"{counted(query.min_count, 'customer')}. For the commonest, give `top=10` and no "
-            "threshold."
-            if query.min_count > 1
-            else f"No sequence has {counted(query.min_size, 'item')}. Lower `min_size=`."
+            f"{none} has {counted(query.min_count, 'customer')}. For the commonest, give `top=10` "
+            "and no threshold."
         )
     return (
         f"No item has {counted(query.min_count, 'customer')}. The best support is "

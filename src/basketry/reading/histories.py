@@ -1,4 +1,4 @@
-"""Read histories: from SPMF files, from lists of lists of baskets, or from whatever `read` takes."""
+"""Read histories: from SPMF files, from lists of lists of baskets, or from what `read` takes."""
 
 import io
 import os
@@ -49,9 +49,9 @@ def read_histories(source: Any, purpose: str, **options: Any) -> Histories:
             return _of_lists(lists, list(source) if isinstance(source, Mapping) else None)
         if not isinstance(source, Mapping) and not options:
             raise BasketryError(
-                f"{purpose} must know whose each basket is, and their order. Give a list of baskets "
-                'for each customer, such as [[["tea"], ["jam", "tea"]], [["tea"]]]; or read a table '
-                "with `customer=` and `time=`."
+                f"{purpose} must know whose each basket is, and their order. Give a list of "
+                'baskets for each customer, such as [[["tea"], ["jam", "tea"]], [["tea"]]]; or '
+                "read a table with `customer=` and `time=`."
             )
     return Histories.of(read(source, **options), purpose)
 

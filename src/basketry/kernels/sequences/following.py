@@ -19,7 +19,11 @@ from basketry.kernels.support.jit import allocating_kernel, inlined, kernel, sub
 PAIR = np.dtype(
     (
         np.record,
-        [(name, float) for name in ("count", "expected", "variance", "log_p", "direction", "lag")],
+        [(name, np.int64) for name in ("first", "later", "count")]
+        + [
+            (name, float)
+            for name in ("expected", "variance", "lag", "log_p", "direction", "p_value")
+        ],
     )
 )
 _AFTER, _BEFORE = 1, 2
@@ -53,17 +57,17 @@ def find_window_ends(offsets: Int64s, reach: Reach, window_ends: Int64s) -> None
 @allocating_kernel
 def screen(
     lines: Timelines, steps: Rows, bought: Rows, times_bought: Int32s, firsts: Int64s, bars: Any
-) -> list[tuple[int, int]]:
-    """The pairs of one of `firsts` and a later item that may be significant.
+) -> tuple[Int32s, Int32s, Floats]:
+    """The pairs of one of `firsts` and a later item that may be significant, with their excess.
 
     `steps` and `bought` have the possible later items of each step and each customer. A pair passes
     if the exponent of Bennett's bound on its tail reaches the sum of its two items' `bars`.
     """
     first_bars, later_bars = bars
     sums, touched = np.zeros((len(later_bars), 4)), np.empty(len(later_bars) + 1, np.uint32)
-    chances = np.zeros(np.diff(lines.offsets).max() + 1)
+    chances = np.zeros((np.diff(lines.offsets).max() if len(firsts) else 0) + 1)
     step_items, own_items = steps.codes.view(np.uint32), bought.codes.view(np.uint32)
-    passed = [(as_int64(0), as_int64(0)) for _ in range(0)]
+    passed_firsts, passed_laters, excesses = [], [], []
     for first in firsts:
         touched_count = 0
         for purchase in range(lines.buyers.offsets[first], lines.buyers.offsets[first + 1]):
@@ -106,8 +110,10 @@ def screen(
             bar = first_bars[first] + later_bars[item]
             may_pass = excess > 0.5 and excess**2 >= 2 * variance * bar
             if may_pass and (variance + excess) * math.log1p(excess / variance) - excess >= bar:
-                passed.append((first, as_int64(item)))
-    return passed
+                passed_firsts.append(np.int32(first))
+                passed_laters.append(np.int32(item))
+                excesses.append(excess)
+    return np.array(passed_firsts, np.int32), np.array(passed_laters, np.int32), np.array(excesses)
 
 
 @inlined
@@ -127,11 +133,12 @@ def _exposed_after(lines: Timelines, own: Int32s, index: int, whole: int) -> tup
 
 
 @allocating_kernel
-def assess(lines: Timelines, firsts: Int64s, later: int, rates: Floats, found: Records) -> None:
-    """Fill `found` for each of `firsts` and the `later` item.
+def assess(lines: Timelines, rates: Floats, pairs: Records) -> None:
+    """Fill in the figures of `pairs`, which all have the same later item.
 
     `rates` has the chance of that item in each step of its buyers. If it is empty, all are alike.
     """
+    later = pairs[0].later
     buyers, first_purchase = (
         lines.buyers.codes[_span(lines.buyers, later)],
         lines.buyers.offsets[later],
@@ -139,15 +146,15 @@ def assess(lines: Timelines, firsts: Int64s, later: int, rates: Floats, found: R
     longest = (lines.offsets[buyers + 1] - lines.offsets[buyers]).max()
     sides, own_rates = np.empty(longest, np.int8), np.empty(longest if len(rates) else 0)
     chances, lags, table = np.empty(len(buyers)), np.empty(len(buyers)), np.empty(_MOST_DEALT + 1)
-    for row in range(len(firsts)):
-        theirs, shared, count = lines.buyers.codes[_span(lines.buyers, firsts[row])], 0, 0
+    for pair in pairs:
+        theirs, shared, count = lines.buyers.codes[_span(lines.buyers, pair.first)], 0, 0
         lead = spread = 0.0
         for place in range(len(buyers)):
             their_place = np.searchsorted(theirs, buyers[place])
             if their_place == len(theirs) or theirs[their_place] != buyers[place]:
                 continue
             with_first = lines.purchases.codes[
-                _span(lines.purchases, lines.buyers.offsets[firsts[row]] + their_place)
+                _span(lines.purchases, lines.buyers.offsets[pair.first] + their_place)
             ]
             with_later = lines.purchases.codes[_span(lines.purchases, first_purchase + place)]
             others, dealt, hits, lag = _walk(
@@ -159,7 +166,7 @@ def assess(lines: Timelines, firsts: Int64s, later: int, rates: Floats, found: R
             lead, spread = lead + difference, spread + difference**2
             chances[shared], lags[count] = after, lag
             shared, count = shared + 1, count + (hits & _AFTER != 0)
-        pair, own = found[row], chances[:shared]
+        own = chances[:shared]
         pair.count, pair.expected, pair.variance = count, own.sum(), (own * (1 - own)).sum()
         pair.log_p, pair.direction = _log_tail(own, count), lead / math.sqrt(spread + 1e-9)
         pair.lag = np.median(lags[:count]) if count else np.nan

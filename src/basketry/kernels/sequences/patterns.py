@@ -16,8 +16,7 @@ from basketry.kernels.support.tasks import STATE, Batch, Scheduler, Task, WorkLi
 
 _WORK_PER_SLICE = 1_000_000
 _FIRST_CAPACITY = 1 << 16
-_VECTORS_PER_CELL = 4.0
-_RATIO = 8.0
+_VECTORS_PER_CELL = 3.0
 
 
 @dataclass(frozen=True)
@@ -43,19 +42,20 @@ class Patterns:
 def find_patterns(
     source: Source,
     min_count: int,
-    sizes: tuple[int, int],
+    sizes: tuple[int, int, int],
     reaches: tuple[Reach, Reach],
     limit: int,
     threads: int,
     work_limit: WorkLimit | None = None,
 ) -> Patterns:
-    """The frequent patterns with a number of items within `sizes`, under a gap and a window.
+    """The frequent patterns under a gap and a window.
 
+    `sizes` are their fewest and most items, and their fewest steps.
     Raises `LimitExceededError` as soon as there are more than `limit`.
     """
     root, longest, has_wide_steps = build_database(source, min_count, *reaches)
     is_constrained = any(reach.most >= 0 for reach in reaches)
-    goal = Goal(min_count, *sizes, is_constrained, has_wide_steps, _VECTORS_PER_CELL, _RATIO)
+    goal = Goal(min_count, *sizes, is_constrained, has_wide_steps, _VECTORS_PER_CELL)
     width, depth = len(root.columns), min(longest, sizes[1]) + 2
     frames = np.zeros(depth, search.FRAME)
     frames[0]["stop"] = frames[0]["width"] = width

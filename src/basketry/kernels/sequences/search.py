@@ -31,12 +31,14 @@ _GO_ON = 0
 MORE_COLUMNS, MORE_OCCURRENCES, MORE_WORDS = range(3, 6)
 # Bitsets cannot prune by `min_size`, so they wait until a pattern lacks no more items than this.
 _NEAR_MIN_SIZE = 6
+_MOST_DILUTION = 48
 
 FRAME = record_type(
     "cursor",  # the next column to extend the pattern with
     "stop",  # the end of the columns that are this search's to try
     "width",
     "new_steps",  # the columns that start a new step
+    "step_count",
     "columns_at",
     "occurrences_end",
     "bitset_length",  # zero while there are lists of occurrences
@@ -49,13 +51,13 @@ class Goal(NamedTuple):
     min_count: int
     min_size: int
     max_size: int
+    min_steps: int
     #: Whether there is a gap or a window.
     is_constrained: bool
     #: Whether any step has several frequent items.
     has_wide_steps: bool
     #: The work on bitsets that is worth reading one cell less; zero for no bitsets.
     vectors_per_cell: float
-    ratio: float
 
 
 class Stack(NamedTuple):
@@ -88,7 +90,8 @@ def advance(
         child.columns_at, child.width = frame.columns_at + frame.width, 0
         if child.columns_at + 2 * item_count > len(stack.columns):
             return MORE_COLUMNS
-        if depth + 1 < goal.max_size:
+        child.step_count = frame.step_count + (chosen.key < item_count)
+        if depth + max(1, goal.min_steps - child.step_count) < goal.max_size:
             if frame.bitset_length:
                 if frame.words_end + 4 * frame.bitset_length > len(stack.words):
                     return MORE_WORDS
@@ -106,7 +109,8 @@ def advance(
             stack.path[depth] = ~root.codes[chosen.key - item_count]
         state.recorded_length = min(state.recorded_length, depth)
         sizes = goal.min_size, goal.max_size
-        record_finding(stack.path[: depth + 1], 0, chosen.count, sizes, state, findings)
+        if child.step_count >= goal.min_steps:
+            record_finding(stack.path[: depth + 1], 0, chosen.count, sizes, state, findings)
         state.work += 10
         frame.cursor += 1
         if child.width:
@@ -154,8 +158,9 @@ def _extend_in_lists(
         chosen.start : chosen.stop
     ]
     size = state.depth + 1
-    may_pack = not goal.is_constrained and goal.min_size - size <= _NEAR_MIN_SIZE
-    reserve = 0 if may_pack else max(0, goal.min_size - size - 1)
+    lacking = max(goal.min_size - size, goal.min_steps - child.step_count)
+    may_pack = not goal.is_constrained and lacking <= _NEAR_MIN_SIZE
+    reserve = 0 if may_pack else max(0, lacking - 1)
     span_count, step_count = list_spans(root, occurrences, reserve, scratch.spans)
     spans, columns = scratch.spans[:span_count], stack.columns[child.columns_at :]
     width, kept, visited = count_in_spans(root.cells, spans, goal.min_count, columns, scratch)
@@ -201,5 +206,5 @@ def _prefers_bitsets(
     in_bitsets = len(columns) * (len(columns) + 4.0) * (vectors + 4)
     in_lists = supports * (visited / count + 10)
     # The patterns deep down have few of the histories, but would pay for all their bits.
-    stays_dense = count <= goal.ratio * goal.min_count or vectors <= 4
+    stays_dense = count <= _MOST_DILUTION * goal.min_count or vectors <= 4
     return stays_dense and in_bitsets < goal.vectors_per_cell * in_lists

@@ -107,14 +107,18 @@ def _joined(ends: list[Int64s], contents: list[Int64s]) -> Int64s:
 def _numbered(parts: list[Int64s]) -> tuple[Int32s, Int64s]:
     """A code for each number in `parts`, and the distinct numbers by code."""
     greatest = max(int(part.max(initial=0)) for part in parts)
-    if greatest > 4 * sum(map(len, parts)) + 2**16:
-        numbers, codes = np.unique(np.concatenate(parts), return_inverse=True)
-        return codes.astype(np.int32), numbers
-    is_used = np.zeros(greatest + 1, np.bool_)
+    bound, beyond = min(greatest + 1, 2 * sum(map(len, parts)) + 2**16), np.empty(0, np.int64)
+    if greatest >= bound:  # too large for a table, so those numbers move to just above its bound
+        places = [np.flatnonzero(part >= bound) for part in parts]
+        beyond = np.unique(np.concatenate([*map(np.take, parts, places)]))
+        for part, some in zip(parts, places, strict=True):
+            part[some] = bound + np.searchsorted(beyond, part[some])
+    is_used = np.zeros(bound + len(beyond), np.bool_)
     for part in parts:
         is_used[part] = True
     code_of = np.cumsum(is_used, dtype=np.int32) - 1
-    return np.concatenate([code_of.take(part) for part in parts]), np.flatnonzero(is_used)
+    numbers = np.concatenate([np.flatnonzero(is_used[:bound]), beyond])
+    return np.concatenate([code_of.take(part) for part in parts]), numbers
 
 
 def _named(numbers: Int64s, data: bytes) -> Recoding:
