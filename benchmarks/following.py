@@ -14,7 +14,7 @@ from benchmarks.reordering import shops
 
 RUNS = 20
 PLANTING_RUNS, PLANTED_PER_RUN = 10, 10
-PLANTED_SHARE, FEWEST_PLANTED = 0.3, 50
+PLANTED_SHARE, WEAK_SHARE, FEWEST_CUSTOMERS = 0.3, 0.1, 167
 
 
 def shuffled(histories, seed):
@@ -23,18 +23,15 @@ def shuffled(histories, seed):
     return replace(histories, steps=histories.steps.take(np.lexsort((lot, histories.owners))))
 
 
-def planted(histories, window, seed, share=PLANTED_SHARE):
+def planted(histories, window, seed, share):
     """Histories in which B was added after A for a `share` of A's customers, and those pairs.
 
-    Both items are real ones, drawn from those that are common enough to give 50 such customers.
-    Each of those gets B once, in a random step of a random window after A.
+    Both items are real ones. Each such customer gets B once, in a random step of a window after A.
     """
     chance, purchases = np.random.default_rng(seed), Purchases.of(histories)
     clock = np.arange(len(histories.steps)) if window.in_steps else histories.clock
     ends = histories.offsets[histories.owners + 1]
-    common = iter(
-        chance.permutation(np.flatnonzero(purchases.buyers.sizes * share >= FEWEST_PLANTED))
-    )
+    common = iter(chance.permutation(np.flatnonzero(purchases.buyers.sizes >= FEWEST_CUSTOMERS)))
     pairs, steps, items = [], [histories.steps.owners], [histories.steps.codes]
     for first, later in zip(common, common, strict=False):
         choices = {}
@@ -64,23 +61,25 @@ def pairs_of(rules):
     return set(zip(rules.antecedents.codes, rules.consequents.codes, strict=True))
 
 
-def measure(histories, runs=RUNS, planting_runs=PLANTING_RUNS, share=PLANTED_SHARE):
+def measure(histories):
     rules = bk.follows(histories, top=10**6)
     window = Window.of(rules.options["within"], "within")
-    noisy = sum(len(bk.follows(shuffled(histories, seed))) > 0 for seed in range(runs))
-    total = found = turned = 0
-    for seed in range(planting_runs):
-        with_orders, pairs = planted(histories, window, seed, share)
-        reported = pairs_of(bk.follows(with_orders, within=window.as_option, top=10**6))
-        total, found = total + len(pairs), found + len(pairs & reported)
-        turned += len({pair[::-1] for pair in pairs} & reported - pairs_of(rules))
-    return {
+    noisy = sum(len(bk.follows(shuffled(histories, seed))) > 0 for seed in range(RUNS))
+    row = {
         "Window": str(window),
         "Rules as it is": len(rules),
-        "Shuffles with any rule": f"{noisy} of {runs}",
-        "Planted orders found": f"{found} of {total}",
-        "Found reversed": turned,
+        "Shuffles with any rule": f"{noisy} of {RUNS}",
     }
+    turned = 0
+    for title, share in (("Planted orders found", PLANTED_SHARE), ("Weak ones", WEAK_SHARE)):
+        total = found = 0
+        for seed in range(PLANTING_RUNS):
+            with_orders, pairs = planted(histories, window, seed, share)
+            reported = pairs_of(bk.follows(with_orders, within=window.as_option, top=10**6))
+            total, found = total + len(pairs), found + len(pairs & reported)
+            turned += len({pair[::-1] for pair in pairs} & reported - pairs_of(rules))
+        row[title] = f"{found} of {total}"
+    return row | {"Found reversed": turned}
 
 
 def main():

@@ -52,6 +52,15 @@ def test_a_basket_whose_lines_have_their_own_times_is_a_history():
     assert read_histories(baskets, "This").customers.to_list() == [7, 9]
 
 
+@pytest.mark.parametrize("merging", [{"group_items": {"a": "x", "b": "x", "c": "y"}}, {}])
+def test_repeats_that_one_basket_would_hide_are_refused(merging):
+    third = "b" if merging else "a"
+    lines = table((7, "", 1, "a"), (7, "", 2, "c"), (7, "", 3, third)).drop("who")
+    with pytest.raises(bk.BasketryError, match=r"1 repeat.*`basket=\['basket', 'day'\]`"):
+        listed(lines, **ROLES, time="day", **merging)
+    assert len(listed(lines, item="item", customer="basket", time="day", **merging)[0]) == 3
+
+
 @pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize(
     ("roles", "message"),

@@ -77,6 +77,16 @@ def test_long_histories_in_both_layouts(histories, reach):
             assert as_dict(bk.mine_sequences(histories, **options)) == expected
 
 
+@pytest.mark.parametrize("widest", [1, 2])
+def test_bitsets_that_are_packed_again(widest):
+    """Every history starts alike, so that the first bitsets are long and soon mostly unused."""
+    histories = [[[9], *each] for each in random_histories(300, 5, 6, widest)]
+    options = {"min_count": 12, "max_size": 4}
+    with in_pieces(1e9):
+        found = bk.mine_sequences(histories, **options)
+    assert as_dict(found) == by_hand.sequences(histories, **options)
+
+
 @given(short_histories(), st.integers(1, 30), st.none() | st.integers(1, 3), sizes(), steps)
 def test_top_takes_the_commonest_and_then_the_shortest(histories, top, min_count, sizes, max_gap):
     options = {"max_gap": max_gap, **sizes}
@@ -119,10 +129,10 @@ def test_a_gap_that_makes_no_sense(bad):
         bk.mine_sequences([[["a"]]], min_count=1, max_gap=bad)
 
 
-def random_histories(count, length, items):
+def random_histories(count, length, items, widest=2):
     chance = random.Random(0)
     return [
-        [chance.sample(range(items), chance.randint(1, 2)) for _ in range(length)]
+        [chance.sample(range(items), chance.randint(1, widest)) for _ in range(length)]
         for _ in range(count)
     ]
 

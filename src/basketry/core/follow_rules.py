@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import polars as pl
 from numpy.typing import NDArray
 
+from basketry.core.measures import MEASURES
 from basketry.core.rules import Rules
 from basketry.core.windows import Window
 from basketry.errors import BasketryError
@@ -28,6 +30,14 @@ class FollowRules(Rules):
 
     def _compute(self, name: str) -> NDArray[Any]:
         return self.extras[name].to_numpy() if name in self.extras else super()._compute(name)
+
+    def _column(self, name: str) -> pl.Series:
+        if name in MEASURES and name not in self._known_columns():
+            raise BasketryError(
+                f"The rules of follows() have no {name!r}, which measures rules within a basket. "
+                "Use their `adjusted_lift` or `excess`; or for plots and reports, discover()."
+            )
+        return super()._column(name)
 
     def view(self, rows: int = 10) -> View:
         view = super().view(rows)

@@ -52,11 +52,14 @@ class Histories:
         starts_run[sets.offsets] = True
         runs = Sets(np.flatnonzero(starts_run), sets.codes)
         runs_per_basket = np.diff(offsets_of(starts_run)[sets.offsets])
+        are_histories = 2 * (runs_per_basket > 1).sum() > (sets.sizes > 1).sum()
+        if are_histories:
+            _require_every_line(baskets, purpose)
         if context.customer is not None:
             customer_of = baskets._known_customers(purpose).astype(np.int64)
             numbers, firsts = np.unique(customer_of, return_index=True)
             ids = values_at(context.customer, firsts[numbers >= 0])
-        elif 2 * (runs_per_basket > 1).sum() > (sets.sizes > 1).sum():
+        elif are_histories:
             customer_of, ids = np.arange(len(baskets)), _keys(baskets)
         else:
             raise _missing(purpose, customer=True, time=False)
@@ -179,6 +182,22 @@ def changes(*columns: NDArray[Any]) -> Bools:
     changed = np.ones(len(columns[0]), np.bool_)
     changed[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
     return changed
+
+
+def _require_every_line(baskets: Baskets, purpose: str) -> None:
+    """A basket holds an item once, so one that spans a history may have lost its repeats."""
+    origin, context = baskets.origin, baskets.context
+    if not origin or origin.options["layout"] != "long" or context.keys is None:
+        return
+    merged = sum(count for reason, count in origin.left_out.items() if reason.startswith("merged"))
+    if lost := merged + max(origin.kept - len(baskets.sets.codes), 0):
+        who = (context.keys.to_series() if context.customer is None else context.customer).name
+        when = getattr(context.time, "name", "time")
+        raise BasketryError(
+            f"{purpose} needs the time of each purchase, but these baskets span many times and hold "
+            f"an item only once, which hides {counted(lost, 'repeat')}. Read them with "
+            f"`basket={[who, when]!r}` `customer={who!r}` `time={when!r}`."
+        )
 
 
 def _keys(baskets: Baskets) -> pl.Series:

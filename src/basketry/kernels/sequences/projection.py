@@ -20,7 +20,7 @@ from basketry.kernels.sequences.database import (
     Database,
 )
 from basketry.kernels.support.arrays import Records, UInt32s, Words, as_int64
-from basketry.kernels.support.intrinsics import prefetch
+from basketry.kernels.support.intrinsics import prefetch, trailing_zeros
 from basketry.kernels.support.jit import subroutine
 from basketry.kernels.support.sorting import Sorter, new_sorter, sort_codes
 
@@ -37,6 +37,7 @@ class Scratch(NamedTuple):
     """Working space. Between calls `tallies` and `bitset_of` are all zeros."""
 
     spans: UInt32s
+    occurrences: UInt32s
     tallies: UInt32s  # per key
     touched: UInt32s
     frequent: UInt32s
@@ -50,7 +51,8 @@ def new_scratch(database: Database) -> Scratch:
     spans = np.empty((2 * most_occurrences + 1, 5), np.uint32)
     touched, frequent, bitset_of = np.zeros((3, keys + 1), np.uint32)
     tallies = np.zeros((keys, 4), np.uint32)
-    return Scratch(spans, tallies, touched, frequent, bitset_of, new_sorter(keys))
+    occurrences = np.empty((most_occurrences, 2), np.uint32)
+    return Scratch(spans, occurrences, tallies, touched, frequent, bitset_of, new_sorter(keys))
 
 
 @subroutine
@@ -152,12 +154,17 @@ def list_occurrences(
 
 @subroutine
 def list_bits(
-    root: Database, occurrences: UInt32s, columns: Records, bits: UInt32s, scratch: Scratch
+    root: Database,
+    occurrences: UInt32s,
+    columns: Records,
+    bits: UInt32s,
+    step_at: UInt32s,
+    scratch: Scratch,
 ) -> tuple[int, int, int]:
     """Fill `bits` with pairs of a bitset's number and a bit to set in it. There must be no gap or
     window. Gives the number of pairs and of bitsets, and their length.
 
-    Each column's `start` gets the number of its first bitset.
+    Each column's `start` gets the number of its first bitset, and `step_at` each bit's step.
     """
     bitset_of, cells, step_of = scratch.bitset_of, root.cells, root.step_of
     bitset_count = as_int64(FIRST_ITEM)
@@ -188,6 +195,7 @@ def list_bits(
         ):  # a step that holds nothing gets no bit
             bit += as_int64(bits[pair, 1] != step)
             step, bits[pair, 1] = bits[pair, 1], bit
+            step_at[np.uint64(bit), 0] = step
         bits[np.uint64(count), 0], bits[np.uint64(count), 1] = GUARDS, bit + 1
         count, bit = count + 1, bit + 2
 
@@ -195,6 +203,30 @@ def list_bits(
         value = 2 * (column.key - len(root.codes) * (column.key >= len(root.codes)))
         bitset_of[value] = bitset_of[value + 1] = 0
     return count, bitset_count, -(-bit // (64 * WORDS_PER_VECTOR)) * WORDS_PER_VECTOR
+
+
+@subroutine
+def unpack_occurrences(
+    root: Database, ends: Words, step_at: UInt32s, item: int, occurrences: UInt32s
+) -> tuple[int, int]:
+    """List the cells of `item` in the steps that `ends` marks.
+
+    Gives their number, and that of the cells after the first of them in each history.
+    """
+    count = later = history_end = as_int64(0)
+    for index in range(len(ends)):
+        word = ends[index]
+        while word:
+            step = root.steps[step_at[64 * index + trailing_zeros(word), 0]]
+            word &= word - np.uint64(1)
+            cell = as_int64(step[NEXT]) - 1
+            while root.cells[cell] >> 1 != item:
+                cell -= 1
+            later += (as_int64(step[HISTORY_END]) - cell) * (step[HISTORY_END] != history_end)
+            history_end = as_int64(step[HISTORY_END])
+            occurrences[count, CELL], occurrences[count, WINDOW_END] = cell, history_end
+            count += 1
+    return count, later
 
 
 @subroutine

@@ -3,7 +3,8 @@
 A frame is a pattern (the start of `path`) with the columns that extend it: first the items that
 start a new step, then those that join its last step. It starts in PrefixSpan's way, with lists of
 occurrences (projection.py). With no gap or window, it changes to SPAM's bitsets (bitsets.py) where
-those cost less, and then only a pattern's own columns can extend its children.
+those cost less, and then only a pattern's own columns can extend its children. Bitsets are packed
+again when few of their bits still matter.
 """
 
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from basketry.kernels.sequences.projection import (
     list_occurrences,
     list_spans,
     pack_bitsets,
+    unpack_occurrences,
 )
 from basketry.kernels.support.arrays import Int32s, Records, UInt32s, Words, as_int64, record_type
 from basketry.kernels.support.jit import inlined, kernel, subroutine
@@ -31,7 +33,10 @@ _GO_ON = 0
 MORE_COLUMNS, MORE_OCCURRENCES, MORE_WORDS = range(3, 6)
 # Bitsets cannot prune by `min_size`, so they wait until a pattern lacks no more items than this.
 _NEAR_MIN_SIZE = 6
+# Lists give way to bitsets only when a pattern's count is within this multiple of the minimum.
 _MOST_DILUTION = 48
+# Packing again is worth it by a wide margin or not at all, since the descendants are only guessed.
+_REPACKING_COST = 36
 
 FRAME = record_type(
     "cursor",  # the next column to extend the pattern with
@@ -43,6 +48,9 @@ FRAME = record_type(
     "occurrences_end",
     "bitset_length",  # zero while there are lists of occurrences
     "ends_at",  # the bitset of the steps at which the pattern can end; the later steps follow it
+    "guards_at",
+    "steps_at",  # where among the occurrences each bit has its step
+    "packed_cells",  # how many were read to make the bitsets
     "words_end",
 )
 
@@ -98,10 +106,15 @@ def advance(
                 state.work += _extend_in_bitsets(
                     goal, frame, child, item_count, stack.columns, stack.words
                 )
+                status = _GO_ON
+                if depth + 2 < goal.max_size and _is_diluted(
+                    goal, child, chosen.count, stack.columns, stack.words
+                ):
+                    status = _pack_again(root, frame, child, stack, scratch)
             else:
                 status = _extend_in_lists(goal, root, frame, child, stack, scratch)
-                if status != _GO_ON:
-                    return status
+            if status != _GO_ON:
+                return status
 
         if chosen.key < item_count:
             stack.path[depth] = root.codes[chosen.key]
@@ -126,7 +139,7 @@ def _extend_in_bitsets(
     """Find the child's columns among its parent's. Gives the work done."""
     columns, found = all_columns[frame.columns_at :], all_columns[child.columns_at :]
     length, ends, min_count = frame.bitset_length, frame.words_end, goal.min_count
-    starts_step, guards = frame.cursor < frame.new_steps, GUARDS * length
+    starts_step, guards = frame.cursor < frame.new_steps, frame.guards_at
     allowed = frame.ends_at + length * starts_step
     mark_later(words, allowed, columns[frame.cursor].start, guards, ends, length)
     width = as_int64(0)
@@ -145,6 +158,8 @@ def _extend_in_bitsets(
             width += count >= min_count
     child.width, child.bitset_length, child.ends_at = width, length, ends
     child.words_end, child.occurrences_end = ends + 2 * length, frame.occurrences_end
+    child.guards_at, child.steps_at = guards, frame.steps_at
+    child.packed_cells = frame.packed_cells
     return as_int64((frame.new_steps + stop - frame.cursor + 2) * (2 + length // 16))
 
 
@@ -179,20 +194,65 @@ def _extend_in_lists(
         list_occurrences(root.cells, spans, columns, free, stack.occurrences, scratch)
         return _GO_ON
 
-    if free + visited + 2 * len(occurrences) + 1 > len(stack.occurrences):
+    return _pack(root, frame, child, occurrences, visited, stack, scratch)
+
+
+@subroutine
+def _pack(
+    root: Database,
+    frame: Any,
+    child: Any,
+    occurrences: UInt32s,
+    visited: int,
+    stack: Stack,
+    scratch: Scratch,
+) -> int:
+    """Give the child bitsets of its own. Its histories have `visited` cells left in them."""
+    columns = stack.columns[child.columns_at : child.columns_at + child.width]
+    free, most_bits = frame.occurrences_end, visited + 2 * len(occurrences) + 1
+    if free + 2 * most_bits > len(stack.occurrences):
         return MORE_OCCURRENCES
-    bits = stack.occurrences[free:]
-    pairs, bitset_count, length = list_bits(root, occurrences, columns, bits, scratch)
-    child.bitset_length, child.ends_at = length, ENDS * length
-    child.words_end, child.new_steps = bitset_count * length, 0
+    step_at, bits = stack.occurrences[free:], stack.occurrences[free + most_bits :]
+    pairs, bitset_count, length = list_bits(root, occurrences, columns, bits, step_at, scratch)
+    start = frame.words_end
+    child.bitset_length, child.words_end = length, start + bitset_count * length
+    child.guards_at, child.ends_at = start + GUARDS * length, start + ENDS * length
+    child.steps_at, child.occurrences_end = free, free + min(most_bits, 64 * length)
+    child.packed_cells, child.new_steps = visited, 0
     if child.words_end > len(stack.words):
         return MORE_WORDS
-    pack_bitsets(bits[:pairs], length, stack.words[: child.words_end])
-    mark_later(stack.words, child.ends_at, child.ends_at, GUARDS * length, child.ends_at, length)
+    pack_bitsets(bits[:pairs], length, stack.words[start : child.words_end])
+    mark_later(stack.words, child.ends_at, child.ends_at, child.guards_at, child.ends_at, length)
     for column in columns:
-        column.start *= length
+        column.start = start + column.start * length
         child.new_steps += column.key < len(root.codes)
     return _GO_ON
+
+
+@subroutine
+def _pack_again(root: Database, frame: Any, child: Any, stack: Stack, scratch: Scratch) -> int:
+    """Give a child that has few of the histories in its bitsets shorter ones."""
+    item = stack.columns[frame.columns_at + frame.cursor].key % len(root.codes)
+    ends = stack.words[child.ends_at : child.ends_at + child.bitset_length]
+    step_at = stack.occurrences[frame.steps_at :]
+    count, visited = unpack_occurrences(root, ends, step_at, item, scratch.occurrences)
+    stack.state[0].work += 3 * visited
+    return _pack(root, frame, child, scratch.occurrences[:count], visited, stack, scratch)
+
+
+@inlined
+def _is_diluted(goal: Goal, child: Any, count: int, columns: Records, words: Words) -> bool:
+    """Whether shorter bitsets would save the child's descendants more than they cost to make."""
+    length, later = child.bitset_length, child.ends_at + child.bitset_length
+    if child.width < 2 or length <= 2 * WORDS_PER_VECTOR:
+        return False
+    in_use = (count_common(words, later, later, length) + count) / (64 * length)
+    descendants = 0.0
+    for column in columns[child.columns_at : child.columns_at + child.width]:
+        descendants += (column.count / goal.min_count) ** 2
+    saved = descendants * (child.width + 4) * (1 - in_use) * length / WORDS_PER_VECTOR
+    cost = in_use * child.packed_cells + 10 * count
+    return bool(in_use < 0.5 and saved * goal.vectors_per_cell > _REPACKING_COST * cost)
 
 
 @inlined
