@@ -1,7 +1,8 @@
 """A generated year of sales at an imaginary shop, to try things on.
 
 Every name and number is made up here. Some products are planted together, two pairs are planted
-as substitutes, and the regions differ in one habit.
+as substitutes, and the regions differ in one habit. Two products lead to another a week or two
+later, and some customers have a regular order, which a few of them give up.
 """
 
 import os
@@ -36,6 +37,13 @@ _OCCASIONS = {
     ("Bacon", "Eggs"): (0.12, 0.0),
 }
 _SUBSTITUTES = (("Milk", "Oat milk"), ("Tea", "Coffee"))
+# (Product, what runs out first): the least and the most days until a customer is back for that.
+_REFILLS = {("Gin", "Tonic water"): (6, 16), ("Granola", "Yoghurt"): (3, 9)}
+# Customer: their regular product, the days that it lasts them, and the day that they give it up.
+_REGULARS = {
+    customer: (("Coffee", "Oat milk")[customer // 2 % 2], 7 + customer % 3 * 7, last_day)
+    for customer, last_day in enumerate([365] * 9 + [150, 200, 250])
+}
 
 
 def shop() -> pl.DataFrame:
@@ -44,7 +52,7 @@ def shop() -> pl.DataFrame:
     products = {
         name: (shelf, price) for shelf, on in _SHELVES.items() for name, price in on.items()
     }
-    lines = []
+    lines, customers = [], _Customers()
     for number in range(_BASKETS):
         customer = int(chance() * _CUSTOMERS)
         region = customer % 2
@@ -59,13 +67,44 @@ def shop() -> pl.DataFrame:
                 basket = [name for name in basket if name != passed_over]
         if chance() < 0.55:
             basket.append("Carrier bag")
-        day = date(2025, 1, 1) + timedelta(days=number * 365 // _BASKETS)
+        customer = customers.buyer_of(basket, days := number * 365 // _BASKETS, customer)
+        day = date(2025, 1, 1) + timedelta(days=days)
         sale = (10001 + number, day, f"C{customer:03}", ("North", "South")[region])
         for name in dict.fromkeys(basket):
             shelf, price = products.get(name, ("Household", 0.1))
             lines.append((*sale, name, shelf, 1 + int(3 * chance() ** 3), price))
     columns = ["Invoice", "Date", "Customer", "Region", "Item", "Category", "Quantity", "Price"]
     return pl.DataFrame(lines, columns, orient="row")
+
+
+class _Customers:
+    """Plants habits by choosing who buys a basket, so that they leave the baskets as they are."""
+
+    def __init__(self) -> None:
+        self._chance = random.Random(8).random
+        #: Who will come back, for what, and from which day until which.
+        self._errands = [
+            (customer, product, customer, 365) for customer, (product, _, _) in _REGULARS.items()
+        ]
+
+    def buyer_of(self, basket: list[str], day: int, passer_by: int) -> int:
+        """The first customer of the region who is back for one of its products, or `passer_by`."""
+        self._errands = [errand for errand in self._errands if day <= errand[3]]
+        buyer = passer_by
+        for errand in self._errands:
+            customer, product, first_day, _ = errand
+            if first_day <= day and product in basket and customer % 2 == passer_by % 2:
+                buyer = customer
+                self._errands.remove(errand)
+                break
+        if buyer in _REGULARS and _REGULARS[buyer][0] in basket:
+            product, interval, last_day = _REGULARS[buyer]
+            self._errands = [errand for errand in self._errands if errand[:2] != (buyer, product)]
+            self._errands.append((buyer, product, day + interval, last_day))
+        for (product, refill), (soonest, latest) in _REFILLS.items():
+            if product in basket and self._chance() < 0.3:
+                self._errands.append((buyer, refill, day + soonest, day + latest))
+        return buyer
 
 
 def write_shop(path: str | os.PathLike[str]) -> None:
