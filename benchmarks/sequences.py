@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.harness import best_time, data_folder, isolated, markdown_table, use_cores
 
-SPMF_SECONDS, EFFSPM_SECONDS = 18, 8
+SPMF_SECONDS, EFFSPM_SECONDS = 20, 14
 
 
 def ours(path, min_count, cores):
@@ -59,9 +59,9 @@ def effspm(path, min_count):
     return seconds, len(found["patterns"]) + single_items
 
 
-def peer_cell(outcome, patterns, cap):
+def peer_cell(outcome, patterns):
     if outcome is None:
-        return f"over {cap}"
+        return f"over {SPMF_SECONDS} s"
     seconds, count = outcome
     return f"{seconds:.3g}" + ("" if count == patterns else f" ({count:,} patterns)")
 
@@ -78,9 +78,9 @@ def main():
             peers = {each: spmf(each, path, share) for each in ("PrefixSpan", "CM-SPADE")}
             better = min(each[0] if each else SPMF_SECONDS for each in peers.values())
             row = {"Set": name, "Least count": min_count, "Patterns": patterns}
-            row |= {f"{a}, s": peer_cell(each, patterns, SPMF_SECONDS) for a, each in peers.items()}
-            outcome = isolated(effspm, path, min_count, seconds=EFFSPM_SECONDS + 2)
-            row["effspm, s"] = peer_cell(outcome.value, patterns, EFFSPM_SECONDS)
+            row |= {f"{a}, s": peer_cell(each, patterns) for a, each in peers.items()}
+            outcome = isolated(effspm, path, min_count, seconds=EFFSPM_SECONDS)
+            row["effspm, s"] = outcome.failure or peer_cell(outcome.value, patterns)
             for cores, found in ratios.items():
                 seconds, sums = isolated(ours, path, min_count, cores).value
                 assert sums == (patterns, figures["sum_of_counts"], figures["sum_of_sizes"]), name

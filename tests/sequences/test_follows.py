@@ -139,8 +139,12 @@ class TestOnMadeUpShops:
             lambda day, taste: (0.8 * (101 < day < 107), 0.8 * (109 < day < 114)),
             lambda day, taste: (0.3 * (day < 200), 0.5 if 200 <= day < 215 else 0.1 * (day > 200)),
             lambda day, taste: (0.4 * (abs(day - 365 * taste) < 20),) * 2,
+            lambda day, taste: (
+                0.8 * (taste < 0.4 and 280 < day < 310),
+                0.8 if taste < 0.4 and 310 <= day < 335 else 0.05,
+            ),
         ],
-        ids=["taste", "season", "festival", "launch", "phase"],
+        ids=["taste", "season", "festival", "launch", "phase", "holiday of a few"],
     )
     def test_no_rule_comes_from(self, rates):
         def habit(baskets, chance):

@@ -73,7 +73,8 @@ class FollowSearch:
             excess = waiting["count"] - waiting["expected"]
             waiting = waiting[np.lexsort((waiting["later"], waiting["first"], -excess))]
             settled, waiting = np.split(waiting, [np.count_nonzero(excess > next_excess)])
-            found = np.concatenate([found, settled[self._stand_alone(settled, found, level)]])
+            stands = self._stand_alone(settled, found, level, clocks)
+            found = np.concatenate([found, settled[stands]])
             if len(found) >= top:
                 break
         return found[:top]
@@ -126,36 +127,47 @@ class FollowSearch:
 
     def _assessed(self, pairs: Records, clocks: Sequence[Int64s]) -> Records:
         """The figures of `pairs`, which are in order of their later item. `log_p` is corrected."""
-        pairs, purchases = pairs.copy(), self._purchases
+        pairs = pairs.copy()
 
         def assess_item(some: Records) -> None:
-            later, rates = some["later"][0], np.empty(0)
-            if clocks:
-                buyers, steps = purchases.buyers[later], purchases.steps_with(later)
-                rates = rates_in_steps(self._histories, buyers, steps, clocks)
-            assess(self.lines, rates, some)
+            later = some["later"][0]
+            assess(self.lines, self._rates(later, later, clocks) if clocks else np.empty(0), some)
 
         by_item = np.split(pairs, np.flatnonzero(changes(pairs["later"])))[1:]
         parallel_map(assess_item, by_item, activity="Testing rules")
         pairs["log_p"] += self._log_tests[0][pairs["first"]] + self._log_tests[1][pairs["later"]]
         return pairs
 
-    def _stand_alone(self, pairs: Records, stronger: Records, level: float) -> Bools:
+    def _rates(self, item: int, among: int, clocks: Sequence[Int64s]) -> Floats:
+        """The chance of `item` in each step of those of its buyers who also bought `among`."""
+        buyers, steps = self._purchases.buyers, self._purchases.steps_with(item)
+        both = np.intersect1d(buyers[item], buyers[among], assume_unique=True)
+        steps = steps[np.isin(self._histories.owners[steps], both)]
+        return rates_in_steps(self._histories, both, steps, clocks)
+
+    def _stand_alone(
+        self, pairs: Records, stronger: Records, level: float, clocks: Sequence[Int64s]
+    ) -> Bools:
         """Whether each rule holds where its first item is bought with no likelier cause.
 
         If ink follows printers, it follows the cables that are bought with them too; and so it does
-        if ink follows ink. The rules come strongest first.
+        if ink follows ink. And the season is now that of the first item's own buyers, who may keep
+        a holiday that others do not. The rules come strongest first.
         """
         stands, steps_with = np.zeros(len(pairs), np.bool_), self._purchases.steps_with
-        for later in np.unique(pairs["later"]):
+
+        def retest(later: int) -> None:
             lines = self.lines._replace(is_whole=self.lines.is_whole.copy())
             for cause in (later, *stronger["first"][stronger["later"] == later]):
                 lines.is_whole[steps_with(cause)] = False
             for row in np.flatnonzero(pairs["later"] == later):
-                assess(lines, np.empty(0), again := pairs[[row]])
+                first, again = pairs["first"][row], pairs[[row]]
+                assess(lines, self._rates(later, first, clocks), again)
                 stands[row] = again["log_p"][0] <= math.log(level * _RETEST_SHARE)
                 if stands[row]:
-                    lines.is_whole[steps_with(again["first"][0])] = False
+                    lines.is_whole[steps_with(first)] = False
+
+        parallel_map(retest, np.unique(pairs["later"]).tolist(), activity="Testing rules")
         return stands
 
 

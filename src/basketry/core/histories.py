@@ -194,8 +194,8 @@ def _require_every_line(baskets: Baskets, purpose: str) -> None:
         who = (context.keys.to_series() if context.customer is None else context.customer).name
         when = getattr(context.time, "name", "time")
         raise BasketryError(
-            f"{purpose} needs the time of each purchase, but these baskets span many times and hold "
-            f"an item only once, which hides {counted(lost, 'repeat')}. Read them with "
+            f"{purpose} needs the time of each purchase, but these baskets span many times and "
+            f"hold an item only once, which hides {counted(lost, 'repeat')}. Read them with "
             f"`basket={[who, when]!r}` `customer={who!r}` `time={when!r}`."
         )
 
