@@ -224,9 +224,9 @@ def test_a_list_of_products_with_counts(saved, baskets_of):
 
 
 def test_guests_are_no_customer():
-    customers = [0] * 10 + [1, 2, 3]
+    customers = [0] * 8 + [1, 2, 3, 4, 5]
     frame = pl.DataFrame({"order": range(13), "item": "tea", "customer_id": customers})
-    assert bk.read(frame).customers.tolist() == [-1] * 10 + [0, 1, 2]
+    assert bk.read(frame).customers.tolist() == [-1] * 8 + [0, 1, 2, 3, 4]
 
 
 ORDERS = [

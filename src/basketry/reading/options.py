@@ -83,6 +83,8 @@ class ReadOptions:
     encoding: str | None = _option("NAME", "unless UTF-8, UTF-16 or cp1252", on_spark="files")
     separator: str | None = _option("MARK", "what stands between cells", on_spark="files")
     sheet: str | int | None = _option("NAME", "the worksheet, by name or number")
+    #: No option of the user's: whether the baskets are to be the steps of histories.
+    for_histories: bool = False
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
@@ -148,5 +150,5 @@ def _rating(given: Any) -> float:
 
 
 DECLARED: dict[str, Declaration] = {
-    each.name: each.metadata["declaration"] for each in fields(ReadOptions)
+    each.name: each.metadata["declaration"] for each in fields(ReadOptions) if each.metadata
 }

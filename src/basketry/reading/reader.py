@@ -3,6 +3,8 @@
 import logging
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -95,6 +97,21 @@ def read(
         sheet: The worksheet, by name or by number from 1.
     """
     options = ReadOptions.among(locals())
+    return _read_within_memory(source, options)
+
+
+def read_steps(source: Any, **options: Any) -> Baskets:
+    """For histories, where what one customer took at one time may serve as a basket."""
+    return _read_within_memory(source, ReadOptions(**options, for_histories=True))
+
+
+def as_baskets(source: Any) -> Baskets:
+    """For a call that takes whatever `read` takes, but none of its options."""
+    with _advice_for_read(source):
+        return read(source)
+
+
+def _read_within_memory(source: Any, options: ReadOptions) -> Baskets:
     require_working_polars()
     try:
         return _read(source, options)
@@ -105,10 +122,10 @@ def read(
         ) from None
 
 
-def as_baskets(source: Any) -> Baskets:
-    """For a call that takes whatever `read` takes, but none of its options."""
+@contextmanager
+def _advice_for_read(source: Any) -> Iterator[None]:
     try:
-        return read(source)
+        yield
     except BasketryError as error:
         if re.search(f"`({'|'.join(DECLARED)})=", message := str(error)):
             shown = repr(source) if isinstance(source, str) and os.path.exists(source) else "source"
@@ -151,7 +168,7 @@ def _read(source: Any, options: ReadOptions) -> Baskets:
     if baskets.origin and (noted := _noted(options)):
         baskets = replace(baskets, origin=baskets.origin.with_options(noted))
     if is_table or (baskets.origin and is_file(source)):
-        _report(baskets)
+        _report(baskets, options)
     return baskets
 
 
@@ -187,13 +204,13 @@ def _require_only_item_options(options: ReadOptions) -> None:
             )
 
 
-def _report(baskets: Baskets) -> None:
+def _report(baskets: Baskets, options: ReadOptions) -> None:
     assert baskets.origin is not None
     for note in (str(baskets.origin), *baskets.origin.reasons):
         log.info(note)
     if log.isEnabledFor(logging.INFO) and (alike := look_alikes(baskets.vocabulary)):
         log.info(f"Items spelled almost alike stay apart, such as {alike[0]!r} and {alike[1]!r}.")
-    if len(baskets) > 3 and baskets.sets.sizes.max() < 2:
+    if len(baskets) > 3 and baskets.sets.sizes.max() < 2 and not options.for_histories:
         log.warning(
             "No basket has two items. If that is wrong, check `basket=`, `separator=` or "
             "`item_separator=`."

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from basketry.core.cells.column import Column
 from basketry.kernels.support.arrays import Rows
@@ -15,6 +16,9 @@ _TIMES_THE_NEXT = 5
 
 def known_customers(column: Column, baskets: Rows) -> Column:
     """Without "NULL" and the like, and without a 0 that web shops give to all their guests."""
+    if column.values.dtype == pl.String and column.values.str.contains(r"^\d+\.0$").all():
+        # pandas writes ids so when one is missing
+        column = replace(column, values=column.values.str.strip_suffix(".0"))
     texts = column.known_texts
     is_unknown = texts.is_null().to_numpy(writable=True)
     if len(guests := texts.str.to_lowercase().is_in(_GUESTS).arg_true()):
@@ -22,12 +26,10 @@ def known_customers(column: Column, baskets: Rows) -> Column:
         counts = (
             np.bincount(column.codes[first_rows] % len(texts), minlength=len(texts)) * ~is_unknown
         )
-        most = np.delete(counts, guests).max()
-        for guest in (
-            each
-            for each in guests
-            if counts[each] > max(_TIMES_THE_NEXT * max(most, 1), len(first_rows) // 5)
-        ):
+        others = np.delete(counts, guests)
+        most = max(_TIMES_THE_NEXT * others.max(), len(first_rows) // 5)
+        has_a_crowd = np.count_nonzero(others) >= _TIMES_THE_NEXT
+        for guest in (each for each in guests if has_a_crowd and counts[each] > most):
             log.info(
                 f"Customer {texts[guest]!r} has {counts[guest]:,} baskets, so it stands for guests."
             )

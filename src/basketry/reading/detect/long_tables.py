@@ -57,7 +57,7 @@ def plan_item_column(table: Table, options: ReadOptions) -> Plan:
     if plan.listed or (len(plan.items) > 1 and not plan.basket and options.layout != "long"):
         plan.layout = "baskets"
     elif not plan.basket:
-        plan.basket = _viewer_as_key(table, plan)
+        plan.basket = _person_as_key(table, plan, options)
     free = set(range(len(table.names))) - {
         *plan.items,
         *(plan.basket if len(plan.basket) == 1 else []),
@@ -149,7 +149,7 @@ def _keeps_together(cells: list[str]) -> bool:
     return sum(1 for _ in groupby(cells)) == len(set(cells))
 
 
-def _viewer_as_key(table: Table, plan: Plan) -> list[int]:
+def _person_as_key(table: Table, plan: Plan, options: ReadOptions) -> list[int]:
     """Ratings have no orders, so a person's are one basket. Of any other table, this asks."""
     customer, time, rating, quantity = (
         [p for p in columns_like(role, table.names) if p not in plan.items][:1]
@@ -158,6 +158,8 @@ def _viewer_as_key(table: Table, plan: Plan) -> list[int]:
     if customer and rating and not quantity:
         plan.reasons.append("These are ratings with no orders, so each person's make one basket.")
         return customer
+    if customer and time and options.for_histories:
+        return customer + time
     if customer:
         who = table.names[customer[0]]
         choices = [Choice({"basket": who}, "for a basket of all that each one took")]

@@ -19,6 +19,8 @@ from basketry.reading.table import Table
 
 def open_stored(source: Any, options: ReadOptions) -> Any:
     """What a database or some files hold. A source in memory comes back as it is."""
+    if isinstance(source, File):
+        return open_file(source, options)
     if is_database(source):
         return open_database(source, options.query)
     paths = files_in(source)
