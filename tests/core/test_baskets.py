@@ -314,7 +314,7 @@ def test_items_with_commas_read_back_from_a_workbook(tmp_path):
 def test_the_sources_own_column_comes_before_a_role():
     text = "Date,Time,order,item,ship,pay\n2024-01-01,9:00,1,a,NA,DE\n2024-01-02,11:00,2,a,NA,NA\n"
     baskets = bk.read(io.StringIO(text))
-    for condition in ("time < '9:30'", "Date LIKE '%-01'", "ship != pay", "basket = 1"):
+    for condition in ("time < '9:30'", "Date = '2024-01-01'", "ship != pay", "basket = 1"):
         assert baskets.filter(condition).to_polars()["order"].to_list() == ["1"]
 
 

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import socket
 import sqlite3
@@ -25,6 +26,7 @@ SETUP = [
     "INSERT INTO sales VALUES (1, 'tea', 1, '2024-01-01', 'N'), (1, 'jam', 2.5, '2024-01-01', 'N'),"
     " (2, 'tea', 1, '2024-01-02', NULL)",
     'CREATE TABLE "Odd ""name" (order_id INTEGER, item TEXT)',
+    """INSERT INTO "Odd ""name" VALUES (1, 'gin')""",
 ]
 
 
@@ -96,13 +98,15 @@ def test_each_way_into_a_database(database, baskets_of):
     with closing(connect()) as connection:
         assert baskets_of(connection, query="sales") == BASKETS
         assert baskets_of(connection.execute("SELECT order_id, item FROM sales")) == BASKETS
-        assert len(bk.read(connection, query='Odd "name')) == 0
+        assert len(bk.read(connection, query='Odd "name')) == 1
+        with pytest.raises(bk.BasketryError, match="No rows"):
+            bk.read(connection, query="SELECT * FROM sales WHERE qty < 0")
 
 
 def test_several_tables_are_a_question(database):
     with pytest.raises(bk.AmbiguousInputError, match="which table") as stop:
         bk.read(database[0][0])
-    assert sorted(len(bk.read(database[0][0], **choice)) for choice in stop.value.choices) == [0, 2]
+    assert sorted(len(bk.read(database[0][0], **choice)) for choice in stop.value.choices) == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -173,6 +177,43 @@ def test_a_password_shows_nowhere(postgres, command, tmp_path):
             bk.read(source, query="SELECT * FROM nowhere")
         said += traceback.format_exception(stop.value.with_traceback(None))
     assert [text[:200] for text in said if "s3cret" in text or "w0rd" in text] == []
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "mysql://me@corp.example:s3cret@host/db",
+        "mysql://me:s3cretpwd=w0rd@host/db",
+        "mysql://host:1/db?password=s3cret@w0rd",
+        "mssql+pyodbc:///?odbc_connect=UID%3Dme%3BPWD%3Ds3cret",
+        "me:s3cret@host/db",
+        "postgresql:/me:s3cret@host/db",
+        "jdbc:oracle:thin:me/s3cret@host",
+    ],
+)
+def test_nor_does_one_in_an_address_that_is_refused(address):
+    with pytest.raises(bk.BasketryError, match=r"\*\*\*") as stop:
+        bk.read(address)
+    assert not {"s3cret", "w0rd"} & {*re.findall("s3cret|w0rd", str(stop.value))}
+
+
+def test_a_duckdb_connection_is_not_its_last_status(baskets_of):
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE t AS SELECT 1 AS order_id, 'tea' AS item")
+        assert baskets_of(connection) == baskets_of(connection) == [["tea"]]
+
+
+def test_another_driver(tmp_path):
+    class Connection:
+        def cursor(self):
+            return inner.cursor()
+
+    filled(sqlite3.connect(tmp_path / "shop.db"))
+    with closing(sqlite3.connect(tmp_path / "shop.db", isolation_level=None)) as inner:
+        with pytest.raises(bk.BasketryError, match="changes nothing"):
+            bk.read(Connection(), query="WITH x AS (SELECT 1) DELETE FROM sales RETURNING *")
+        query = "SELECT order_id, item, qty + 0.125 * (qty > 1) AS qty, 'delete 1,5' FROM sales"
+        assert bk.read(Connection(), query=query).lines["quantity"].tolist() == [1, 2.625, 1]
 
 
 def test_a_query_needs_a_database(saved):

@@ -369,3 +369,63 @@ def test_arff_attributes(saved, baskets_of):
     assert baskets_of(path) == [["sky=grey, low", 'who=O"Neil'], ["sky=clear", "who=b"], ["who=b"]]
     with pytest.raises(bk.BasketryError, match=r"Data row 2 .* its 2 attributes"):
         bk.read(saved(head + "clear,a\nclear\n", "a.arff"))
+
+
+def test_an_export_that_was_sorted_by_product(saved, baskets_of):
+    path = saved(EXPORTS["Shopify"].sort("Lineitem name").write_csv())
+    assert sorted(baskets_of(path, where="financial_status = 'refunded' OR total < 10")) == sorted(
+        BASKETS[:2]
+    )
+
+
+def test_a_note_on_a_line_is_not_the_orders(saved):
+    path = saved("order,item,note\n1,a,broken\n1,b,\n2,c,broken\n2,b,\n3,a,\n3,b,\n")
+    assert len(bk.read(path, where="note IS NULL")) == 3
+
+
+def test_rows_with_no_number_that_belong_to_no_order(saved):
+    path = saved("order,customer,item\n1,x,a\n,,b\n,y,c\n2,z,a\n,,Total\n")
+    assert list(bk.read(path)) == [["a", "b"], ["a"]]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"), [("store", "NNS"), ("date", ["2025-01-01"] + ["2025-02-01"] * 2)]
+)
+def test_receipts_that_are_numbered_afresh(column, cells):
+    frame = pl.DataFrame({"receipt": [1] * 3, "item": [*"abc"], column: [*cells]})
+    with pytest.raises(bk.AmbiguousInputError) as stop:
+        bk.read(frame)
+    assert [len(bk.read(frame, **choice)) for choice in stop.value.choices] == [2, 1]
+
+
+def test_the_time_of_day_in_a_column_of_its_own():
+    assert bk.read(EXPORTS["Square"]).context.time.dt.strftime("%d %R")[0] == "01 10:15"
+
+
+def test_lines_as_json_in_a_cell_or_as_graphql(saved):
+    cells = [
+        {**each, "customer": each["customer"]["id"], "line_items": json.dumps(each["line_items"])}
+        for each in ORDERS
+    ]
+    assert_is_the_shop(
+        bk.read(saved(pl.DataFrame(cells).drop("tax_lines", "shipping_lines").write_csv()))
+    )
+    paged = [
+        {**each, "line_items": {"edges": [{"node": n} for n in each["line_items"]]}}
+        for each in ORDERS
+    ]
+    assert_is_the_shop(bk.read(saved(json.dumps({"data": {"orders": {"nodes": paged}}}), "a.json")))
+
+
+@pytest.mark.parametrize(
+    "head", ["who\tage\tsex\ns\td\td\nmeta\t\tclass\n", "mS#who\tD#age\tcD#sex\n"]
+)
+def test_a_table_from_orange(head, saved):
+    assert list(bk.read(saved(head + "a\told\tm\nb\tyoung\t?\n", "a.tab"))) == [
+        ["age=old", "sex=m"],
+        ["age=young"],
+    ]
+
+
+def test_spmf_utilities_are_no_items(saved):
+    assert list(bk.read(saved("3 5:20:12 8\n5:4:4\n", "a.txt"))) == [["3", "5"], ["5"]]

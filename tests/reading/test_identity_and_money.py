@@ -129,3 +129,25 @@ def test_costs_and_totals_are_netted():
     )
     with pytest.raises(bk.BasketryError, match="not both"):
         bk.read(frame, amount="net", price="buy")
+
+
+@pytest.mark.parametrize("none", ["N/A", "0", "5.01235E+12"])
+def test_a_code_for_whatever_has_none(none, saved):
+    path = saved(f"order,sku,name\n1,{none},Soap\n1,{none},Cake\n2,T1,Tea\n2,{none},Soap\n")
+    assert list(bk.read(path)) == [["Soap", "Cake"], ["Tea", "Soap"]]
+
+
+def test_a_total_is_found_however_late_it_shows():
+    quantities = np.repeat([1, 3], [60_000, 30])
+    frame = pl.DataFrame({"order": range(len(quantities)), "item": "a", "qty": quantities})
+    frame = frame.with_columns(price=2 * pl.col("qty"), cost_price=pl.col("qty"))
+    lines = bk.read(frame).lines
+    assert lines["amount"].sum() == 2 * lines["cost"].sum() == 2 * quantities.sum()
+
+
+def test_a_table_that_only_describes_the_items(saved, baskets_of):
+    about = pl.DataFrame({"title": ["Tea", "Jam"], "cost": [1, 2], "category": ["Drink", "Food"]})
+    path = saved("order,sku,product\n1,T,Tea\n1,J,Jam\n")
+    for item in (None, "product"):
+        assert baskets_of(path, item=item, labels=about, where="category = 'Food'") == [["Jam"]]
+    assert baskets_of(LINES, labels=PRODUCTS.drop("title"), group_items="brand")[0] == ["x"]

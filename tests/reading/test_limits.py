@@ -185,3 +185,24 @@ def test_tuples_of_a_basket_and_an_item(baskets_of):
 def test_advice_from_a_call_that_takes_no_reading_options():
     with pytest.raises(bk.AmbiguousInputError, match=r"bk\.read\(source, basket='user'\)"):
         bk.mine_rules(io.StringIO("user,date,item\n1,x,a\n"), min_count=1)
+
+
+def test_a_stray_cell_in_an_open_document(saved):
+    cell = '<table:table-cell office:value-type="string"><text:p>a</text:p></table:table-cell>'
+    rows = [
+        f">{cell}",
+        ' table:number-rows-repeated="999999">',
+        f'><table:table-cell table:number-columns-repeated="90"/>{cell}',
+    ]
+    with zipfile.ZipFile(path := saved(b"", "a.ods"), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        body = "".join(f"<table:table-row{row}</table:table-row>" for row in rows)
+        archive.writestr("content.xml", f'<table:table table:name="a">{body}</table:table>')
+    with pytest.raises(bk.BasketryError, match="far from all the others"):
+        bk.read(path)
+
+
+def test_a_cell_is_the_same_with_quotes_and_without(saved):
+    assert bk.read(saved('order,item,qty\n1,"7"" PLATE",1\n1,7" PLATE,-1\n1,tea,1\n')).items == [
+        "tea"
+    ]

@@ -140,3 +140,42 @@ def test_progress_goes_up_to_the_whole(saved):
         bk.read(paths)
     assert shares == sorted(shares)
     assert shares[-1] == 1
+
+
+def test_two_shops_on_one_day_are_not_merged(saved):
+    days = ["1,2025-01-01,a\n1,2025-01-01,b\n2,2025-01-01,c\n", "1,2025-01-01,d\n2,2025-01-01,c\n"]
+    with pytest.raises(bk.AmbiguousInputError):
+        bk.read([saved(f"order,date,item\n{text}", f"{n}.csv") for n, text in enumerate(days)])
+
+
+def test_an_order_that_was_edited_between_exports(saved):
+    first = "order,date,item,qty\n1,2025-01-01,a,1\n1,2025-01-01,b,1\n"
+    paths = [
+        saved(first + "1,2025-01-01,c,1\n", "1.csv"),
+        saved(first + "2,2025-01-02,a,1\n", "2.csv"),
+    ]
+    assert bk.read(paths).line_table().select("order", "item", "quantity").rows() == [
+        ("1", "a", 1),
+        ("1", "b", 1),
+        ("2", "a", 1),
+    ]
+
+
+def test_files_with_different_decimal_marks(saved):
+    paths = [
+        saved("order,item,qty\n1,a,1.5\n", "1.csv"),
+        saved("order;item;qty;x\n2;a;1.000;2,5\n", "2.csv"),
+    ]
+    with pytest.raises(bk.BasketryError, match="one decimal mark"):
+        bk.read(paths)
+
+
+def test_a_pattern_passes_over_what_a_folder_would(saved, tmp_path):
+    for folder in ("_temporary", "2025"):
+        (tmp_path / folder).mkdir()
+        saved('{"orders": [{"id": 1, "line_items": [{"sku": "a"}]}]}', f"{folder}/page 1.json")
+    saved('{"orders": []}', "2025/page 2.json")
+    assert bk.read(tmp_path / "**/*.json").origin.lines == 1
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(bk.BasketryError, match="deleted rows"):
+        bk.read(tmp_path / "**/*.json")

@@ -53,4 +53,4 @@ class Origin:
         options = " ".join(f"`{name}={value!r}`" for name, value in self.options.items())
         text = f"Read {counted(self.lines, 'line')} of {self.source} with {options}"
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
-        return f"{text}\nLines left out: {reasons}." if reasons else text
+        return "\n".join([text, *[f"Lines left out: {reasons}."] * bool(reasons), *self.reasons])

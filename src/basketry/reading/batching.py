@@ -89,6 +89,8 @@ def _detached(column: Column) -> pl.Series:
 
 def _of_one_type(parts: list[pl.Series]) -> list[pl.Series]:
     """Numbers stay numbers. With text in any part all become text, where 7.0 is 7."""
+    if any(part.dtype.is_integer() for part in parts):  # a float would round a long id
+        parts = [_whole(part) if part.dtype.is_float() else part for part in parts]
     dtypes = {part.dtype for part in parts if part.count()} or {parts[0].dtype}
     common: pl.DataType = next(iter(dtypes)) if len(dtypes) == 1 else pl.String()
     are_dates = all(each in (pl.Date, pl.Datetime) for each in dtypes)
@@ -96,6 +98,11 @@ def _of_one_type(parts: list[pl.Series]) -> list[pl.Series]:
         empty = [pl.DataFrame(schema={"cells": each}) for each in dtypes]
         common = pl.concat(empty, how="vertical_relaxed").dtypes[0]
     return [_cast(part, common) for part in parts]
+
+
+def _whole(floats: pl.Series) -> pl.Series:
+    integers = floats.cast(pl.Int64, strict=False)
+    return integers if integers.eq_missing(floats).all() else floats
 
 
 def _cast(part: pl.Series, dtype: pl.DataType) -> pl.Series:

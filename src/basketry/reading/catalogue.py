@@ -1,6 +1,7 @@
 """A user's table of items, which has their names, their groups, or anything else about them."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,7 @@ from basketry.core.matching import entries_for
 from basketry.core.names import positions_named
 from basketry.core.recoding import tell_apart
 from basketry.core.vocabulary import Vocabulary
-from basketry.errors import BasketryError
+from basketry.errors import AmbiguousInputError, BasketryError
 from basketry.output.display import counted
 from basketry.reading.detect.mappings import key_column, value_column
 from basketry.reading.identities import usual_values
@@ -35,7 +36,12 @@ class Catalogue:
 
     def __init__(self, source: Any, option: str) -> None:
         options = ReadOptions(layout="table")
-        opened = open_stored(source, options)
+        try:
+            opened = open_stored(source, options)
+        except AmbiguousInputError as error:  # `sheet=` and `query=` are for the baskets
+            problem = re.split(r"\.(?:\s|$)", str(error))[0]
+            fix = "Give it just one table, as a file, a frame or a cursor."
+            raise BasketryError(f"`{option}=`: {problem}. {fix}") from None
         self._option = option
         self._mapping: Mapping[Any, Any] | None = None
         self.table: Table | None = None
@@ -58,11 +64,17 @@ class Catalogue:
         return self.table is not None and bool(self.table.matches(name))
 
     def mapping(
-        self, vocabulary: Vocabulary, item_column: Any, column: Any, option: str | None = None
+        self,
+        vocabulary: Vocabulary,
+        item_column: Any,
+        column: Any,
+        option: str | None = None,
+        may_lack_names: bool = False,
     ) -> tuple[Mapping[Any, Any], pl.DataFrame | None]:
         """From items to the values of one column, for `option` if that is not the table's own.
 
         For `labels`, also the other columns that describe an item, with a row for each entry.
+        If it `may_lack_names` and does, the items keep theirs.
         """
         option, table = option or self._option, self.table
         if table is None:
@@ -71,7 +83,7 @@ class Catalogue:
         columns, chooser = self._columns, _COLUMN_OPTION[option]
         key = key_column(table, columns, vocabulary, item_column)
         value = (
-            value_column(table, columns, key, option, chooser)
+            value_column(table, columns, key, option, chooser, may_lack_names)
             if column is None
             else table.find(column, chooser)
         )
@@ -82,7 +94,12 @@ class Catalogue:
             columns[value].values.gather(usual[entries]),
         )
         mapping = dict(zip(keys.to_list(), values.to_list(), strict=True))
-        if table.is_text and table.has_header:  # it may have been data, and does no harm otherwise
+        if value == key:
+            found = {each: vocabulary.find(each) for each in mapping}
+            mapping |= {k: vocabulary.labels[code] for k, code in found.items() if code is not None}
+        elif (
+            table.is_text and table.has_header
+        ):  # it may have been data, and does no harm otherwise
             mapping.setdefault(table.names[key], table.names[value])
         if option != "labels":
             return mapping, None

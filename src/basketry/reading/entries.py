@@ -37,6 +37,7 @@ from basketry.reading.table import Table
 _DEFAULT_BINS = 4
 _MOST_UNCUT = 10  # unless `bins` is given, so few values are a scale or codes, as ratings are
 _NOT_A_FLAG = "is not true, false or a number. Correct it, or give another `layout=`."
+_MIXED_LISTS = "Column {!r} has lists in some rows, and text in others. Make them all one kind."
 _COUNT = r"^\s*\d+ ?× "  # as in "2× Tea, 1× Jam"
 
 
@@ -91,6 +92,10 @@ def find_entries(
     formats = table.formats(options)
     if plan.layout == "long":
         return _of_item_columns([columns[position] for position in plan.items], plan), {}
+    if plan.layout == "table" and table.has_attributes:  # whose formats write ? for "not known"
+        columns = {
+            p: each.with_values(each.texts.replace("?", None)) for p, each in columns.items()
+        }
     if plan.layout == "table":
         return _beside(
             _of_attribute(columns[p], formats, options.bins, rows) for p in plan.items
@@ -103,6 +108,18 @@ def find_entries(
         (column,) = table.load(plan.items).values()
         entries, separator = _of_written_lists(column, options.item_separator)
         return entries, {"item_separator": separator} if separator else {}
+    if (
+        plan.listed
+        and len(
+            {
+                part.holds_lists(own[plan.items[0]])
+                for part, own in table.parts
+                if plan.items[0] in own and part.examples(own[plan.items[0]])
+            }
+        )
+        > 1
+    ):
+        raise BasketryError(_MIXED_LISTS.format(table.names[plan.items[0]]))
     pieces: list[Entries] = []
     for part, own in table.parts:
         first = sum(len(each.filled) for each in pieces)
@@ -224,6 +241,13 @@ def _of_written_lists(column: Column, separator: str | None) -> tuple[Entries, s
     """A list written in each cell, as "a, b" or ["a", "b"]; and the separator that was used."""
     texts, mark = column.texts, separator or find_item_separator(column.texts)
     is_bracketed = separator is None and texts.str.contains(r"(?s)^(\[.*\]|\{.*\})$").all()
+    if not is_bracketed and separator is None and texts.str.contains(r"""^\[["'].*\]$""").any():
+        raise BasketryError(_MIXED_LISTS.format(column.name))
+    if is_bracketed and texts.str.contains(r"""^\[?\s*\{\s*["'][^"']*["']\s*:""").any():
+        raise BasketryError(
+            f"Column {column.name!r} holds records, not items. Give `item=` another column, or "
+            "one of the records' own."
+        )
     if is_bracketed:
         lists = pl.Series([_bracketed(text, mark) for text in texts], dtype=pl.List(pl.String))
     elif texts.str.contains(rf'(^|{pl.escape_regex(mark)}) *"').any():

@@ -49,8 +49,6 @@ def read_histories(source: Any, purpose: str, **options: Any) -> Histories:
                 'baskets for each customer, such as [[["tea"], ["jam", "tea"]], [["tea"]]]; or '
                 "read a table with `customer=` and `time=`."
             )
-    if options.get("customer") and options.get("time"):  # which is all that a step needs
-        options.setdefault("basket", [options["customer"], options["time"]])
     return Histories.of(read_steps(source, **options), purpose)
 
 

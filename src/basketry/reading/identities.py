@@ -12,6 +12,7 @@ from basketry.core.cells.column import Column
 from basketry.core.recoding import Recoding
 from basketry.kernels.support.arrays import Bools, Int32s, Int64s, as_contiguous
 from basketry.kernels.support.lines import first_and_others
+from basketry.reading.detect.identity import placeholders
 from basketry.reading.grouping import ROWS_AT_ONCE
 from basketry.runtime.threads import spans
 
@@ -43,6 +44,11 @@ def usual_values(
 
 def with_codes_from_names(codes: Column, names: Column) -> Column:
     """A line with no code takes the usual one of its name, or else the name stands for it."""
+    usual, counts, others = usual_values(codes, names)
+    if others and (is_none := placeholders(codes, names, usual, counts)).any():
+        codes = replace(
+            codes, codes=np.where(is_none[codes.codes] & (names.codes >= 0), -1, codes.codes)
+        )
     if (
         codes.codes.min(initial=0) >= 0
         or not (gaps := (codes.codes < 0) & (names.codes >= 0)).any()

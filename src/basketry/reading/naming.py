@@ -18,10 +18,19 @@ from basketry.reading.catalogue import Catalogue, known_column
 from basketry.reading.options import ReadOptions, log
 
 
-def labelled(recoding: Recoding, labels: Catalogue, item_column: Any, column: Any) -> Recoding:
+def labelled(
+    recoding: Recoding, labels: Catalogue, item_column: Any, options: ReadOptions
+) -> Recoding:
     """Name each id. Ids that share a name stay apart, each with its id in brackets."""
     old = recoding.vocabulary
-    mapping, details = labels.mapping(old, item_column, column)
+    mapping, details = labels.mapping(
+        old,
+        item_column,
+        options.label_column,
+        may_lack_names=old.ids is not None
+        or options.group_items is not None
+        or options.group_column is not None,
+    )
     found, entries = look_up(old, mapping, "labels", "name")
     ids = old.names if old.ids is None else old.ids
     if ids.dtype.is_float() and ids.equals(ids.cast(pl.Int64, strict=False).cast(ids.dtype)):

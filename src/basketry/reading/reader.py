@@ -176,7 +176,7 @@ def _named(
     recoding: Recoding, options: ReadOptions, catalogue: Catalogue | None, item_column: Any
 ) -> Recoding:
     if catalogue is not None:
-        recoding = labelled(recoding, catalogue, item_column, options.label_column)
+        recoding = labelled(recoding, catalogue, item_column, options)
     return recoding if options.exclude is None else without(recoding, options.exclude)
 
 
@@ -206,8 +206,7 @@ def _require_only_item_options(options: ReadOptions) -> None:
 
 def _report(baskets: Baskets, options: ReadOptions) -> None:
     assert baskets.origin is not None
-    for note in (str(baskets.origin), *baskets.origin.reasons):
-        log.info(note)
+    log.info(str(baskets.origin))
     if log.isEnabledFor(logging.INFO) and (alike := look_alikes(baskets.vocabulary)):
         log.info(f"Items spelled almost alike stay apart, such as {alike[0]!r} and {alike[1]!r}.")
     if len(baskets) > 3 and baskets.sets.sizes.max() < 2 and not options.for_histories:

@@ -11,6 +11,8 @@ from basketry.core.cells.column import Column
 from basketry.kernels.support.arrays import Bools, Int32s
 from basketry.reading.detect.first_lines import continued_rows, is_order_field
 from basketry.reading.detect.plan import Plan
+from basketry.reading.detect.roles import LINE, meaning
+from basketry.reading.grouping import basket_numbers, first_codes, group_rows
 from basketry.reading.table import Encoder, Table
 from basketry.reading.where import Condition
 
@@ -68,36 +70,45 @@ def load_rows(
 
 def _fill_keys(columns: dict[int, Column], table: Table, plan: Plan) -> list[str]:
     key = [position for position in plan.basket if position not in table.labelling]
-    if (
-        not key
-        or (continued := continued_rows([columns[p] for p in key], columns.get(plan.items[0])))
-        is None
-    ):
+    continued = (
+        continued_rows([columns[p] for p in key], columns.get(plan.items[0])) if key else None
+    )
+    if continued is None:
         return []
     above = _latest(np.logical_or.reduce([columns[position].codes >= 0 for position in key]))
+    if (customers := columns.get(plan.details.get("customer", -1))) is not None:
+        continued &= (customers.codes < 0) | (customers.codes == customers.codes[above])
     for position in key:
         codes = columns[position].codes
         columns[position] = replace(
             columns[position], codes=np.where(continued, codes[above], codes)
         )
-    return [f"A line with no {columns[key[0]].name!r} belongs to the order above it."]
+    reason = f"A line with no {columns[key[0]].name!r} belongs to the order above it."
+    return [reason] if continued.any() else []
 
 
 def _fill_fields(
     columns: dict[int, Column], fields: list[int], filtered_by: list[int], plan: Plan
 ) -> list[str]:
     """A condition on an order must not keep only its first line, nor one on items lose its date."""
-    reasons = []
-    for position in dict.fromkeys(fields):
-        if (column := columns[position]).codes.min(initial=0) >= 0:
-            continue
-        changes = [np.diff(columns[p].codes, prepend=np.int16(-2)) != 0 for p in plan.basket]
-        if is_order_field(column, starts := np.logical_or.reduce(changes), plan.fields_stand_once):
-            columns[position] = replace(column, codes=column.codes[_latest(starts)])
+    fields = [p for p in dict.fromkeys(fields) if columns[p].codes.min(initial=0) < 0]
+    if not fields:
+        return []
+    reasons, numbers = [], basket_numbers([columns[position] for position in plan.basket])
+    orders = group_rows(numbers, numbers >= 0)
+    for position in fields:
+        column = columns[position]
+        filled = np.add.reduceat(
+            (column.codes >= 0)[orders.codes], orders.offsets[:-1], dtype=np.int64
+        )
+        if is_order_field(filled, plan.fields_stand_once) and not meaning(column.name).startswith(
+            LINE
+        ):
+            codes = column.codes.copy()
+            codes[orders.codes] = np.repeat(first_codes(orders, codes)[0], np.diff(orders.offsets))
+            columns[position] = replace(column, codes=codes)
             if position in filtered_by:
-                reasons.append(
-                    f"{column.name!r} is only on an order's first line, and holds for all."
-                )
+                reasons.append(f"{column.name!r} is on one line of an order, and holds for all.")
     return reasons
 
 

@@ -192,14 +192,14 @@ class Table(ABC):
         return CellFormats(options.decimal, options.date_order, self._decimal_for)
 
     @cached_property
-    def _decimal_in_sample(self) -> str | None:
+    def decimal_in_sample(self) -> str | None:
         return decimal_mark({cell for row in self.sample for cell in row})
 
     def _decimal_for(self, written: str) -> str | None:
         # Where commas part the cells, a point is the decimal mark; semicolons leave it open.
         separator = self.options.get("separator")
         usual = separator == "," or (written == "." and separator != ";")
-        return self._decimal_in_sample or ("." if usual else None)
+        return self.decimal_in_sample or ("." if usual else None)
 
 
 def _among(keep: Bools, place: Callable[[int], str]) -> Callable[[int], str]:

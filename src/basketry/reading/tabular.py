@@ -19,7 +19,7 @@ from basketry.errors import BasketryError, NoBasketsError
 from basketry.kernels.support.arrays import Bools, Int32s, Rows
 from basketry.reading import identities
 from basketry.reading.catalogue import Catalogue
-from basketry.reading.detect.customers import known_customers, require_own_numbers
+from basketry.reading.detect.customers import known_customers, require_one_day, require_own_numbers
 from basketry.reading.detect.details import OF_BASKETS
 from basketry.reading.detect.overlaps import repeated_lines
 from basketry.reading.detect.planning import make_plan
@@ -81,6 +81,7 @@ class _Reading:
     def _load(self) -> Any:
         table, plan = self.table, self.plan
         of_baskets = [plan.details[role] for role in OF_BASKETS if role in plan.details]
+        of_baskets += [] if plan.clock is None else [plan.clock]
         of_lines = [position for role, position in plan.details.items() if role not in OF_BASKETS]
         of_lines += [position for position in (plan.label, plan.category) if position is not None]
         of_lines += plan.items if plan.layout in ("long", "table") else []
@@ -120,6 +121,8 @@ class _Reading:
         }
         main = self._groups(numbers, self.kept)
         del numbers, apart
+        if options.basket is None and plan.layout == "long" and "time" in plan.details:
+            require_one_day(self.table, plan, figures.share_on_other_days(main))
         if (position := plan.details.get("customer")) is not None:
             self.customers = known_customers(self.columns[position], main)
         others = {name: self._lines_of(each, recoding, False) for name, each in groups.items()}
@@ -155,7 +158,11 @@ class _Reading:
         if plan.label is None:
             recoding = Recoding.of(self.entries.labels)
         else:  # a line that writes stock off may have a note in place of the name
-            recoding = identities.named_items(columns[plan.items[0]], columns[plan.label], bought)
+            recoding = identities.named_items(
+                columns[plan.items[0]],
+                columns[plan.label],
+                self.kept if bought is None else self.kept & bought,
+            )
         if plan.category is not None:
             recoding = identities.with_category(
                 recoding, columns[plan.items[0]], columns[plan.category]

@@ -20,7 +20,7 @@ from basketry.reading.table import Table
 if TYPE_CHECKING:
     from basketry.core.conditions.evaluation import TextCondition
 
-_ADVICE = "Put a value in 'single quotes', and a name with spaces in \"double\" ones."
+_ADVICE = "Put a value in 'single quotes', and a name with spaces or dots in \"double\" ones."
 
 
 def _parsed(where: str, on_column: Any) -> "TextCondition":

@@ -23,6 +23,9 @@ _DIGITS = {
 }
 _TWO_WAYS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
+#: In place of a decimal mark, for a source that has some numbers with each.
+BOTH_MARKS = ".,"
+
 #: Gives the decimal mark that the source as a whole suggests for a number written with this mark.
 DecimalHint = Callable[[str], str | None]
 
@@ -78,8 +81,10 @@ def parse_numbers(column: Column, decimal: str | None, hint: DecimalHint) -> pl.
     chosen: list[float | None] = []
     for place, text, (ways, unit) in zip(places, texts[places], parsed, strict=True):
         if len(set(ways.values())) > 1:
-            if not (mark := decimal or hint("," if "," in text else ".")):
-                fix = "could be read in two ways. Give `decimal='.'` or `decimal=','`."
+            if (mark := decimal or hint("," if "," in text else ".")) not in (".", ","):
+                fix = "Give `decimal='.'` or `decimal=','`."
+                fix = "Save all the files with one decimal mark." if mark == BOTH_MARKS else fix
+                fix = f"could be read in two ways. {fix}"
                 column.refuse(texts == texts[place], None, fix)
             chosen.append(ways[mark or "."])
         else:

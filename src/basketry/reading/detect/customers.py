@@ -1,14 +1,19 @@
-"""Customers who are none, and basket numbers that each customer has for themselves."""
+"""Customers who are none, and basket numbers that another customer or day uses again."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from basketry.core.cells.column import Column
+from basketry.core.names import fold
 from basketry.kernels.support.arrays import Rows
+from basketry.reading.detect.plan import Plan
 from basketry.reading.detect.questions import Choice, question
+from basketry.reading.detect.roles import columns_like
 from basketry.reading.options import log
+from basketry.reading.table import Table
 
 _GUESTS = ("0", "0.0", "-1", "guest", "anonymous")
 _TIMES_THE_NEXT = 5
@@ -48,5 +53,19 @@ def require_own_numbers(customers: Column, key: str, baskets: Rows, others: int)
             [
                 Choice({"basket": [customers.name, key]}, "if each customer numbers their own"),
                 Choice({"basket": key}, "if they share baskets"),
+            ],
+        )
+
+
+def require_one_day(table: Table, plan: Plan, share_on_other_days: float) -> None:
+    """Receipts are numbered afresh in each shop or year. A cart or a person may go on for days."""
+    key, time = table.names[plan.basket[0]], table.names[plan.details["time"]]
+    may_go_on = columns_like("customer", [key]) or re.search("cart|session|visit", fold(key))
+    if share_on_other_days > 1 / 3 and len(plan.basket) == 1 and not may_go_on:
+        raise question(
+            f"One {key!r} has lines of several days.",
+            [
+                Choice({"basket": [key, time]}, "if a number is used again on a later day"),
+                Choice({"basket": key}, "if a basket may take days"),
             ],
         )

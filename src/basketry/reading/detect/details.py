@@ -1,5 +1,6 @@
 """The columns that say more of a line or a basket: its quantity, money, rating, customer, time."""
 
+import re
 from collections.abc import Collection
 
 from basketry.core.cells.numbers import is_number
@@ -12,6 +13,7 @@ from basketry.reading.table import Table
 
 #: The details that a whole basket has, and so any layout.
 OF_BASKETS = ("customer", "time")
+_CLOCK = re.compile(r"\d\d?:\d\d")
 _MONEY = {"price": "price", "amount": "amount", "price or cost": "price"}
 
 
@@ -65,3 +67,14 @@ def _is_line_total(table: Table, position: int, key: list[int], has_quantity: bo
     further = [n for n in range(1, len(keys)) if keys[n] == keys[n - 1] or not any(keys[n])]
     repeats = bool(further) and all(cells[n] == cells[n - 1] for n in further)
     return not repeats and not stands_once(cells, set(further))
+
+
+def clock_column(table: Table, day: int) -> int | None:
+    """The column with the time of day, if the one at `day` has none."""
+    if any(":" in cell for cell in table.examples(day)):
+        return None
+    others = (
+        p for tier in tiers("time", table.names, table.nested_under) for p in tier if p != day
+    )
+    clocks = (p for p in others if table.examples(p) and all(map(_CLOCK.match, table.examples(p))))
+    return next(clocks, None)

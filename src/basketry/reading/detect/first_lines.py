@@ -5,8 +5,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from basketry.core.cells.column import Column
-from basketry.kernels.support.arrays import Bools
+from basketry.kernels.support.arrays import Bools, Int64s
 from basketry.reading.table import Table
+
+_TOTAL = r"(?i)^((grand|sub) ?)?totals?:?$"
 
 
 def stands_once(cells: Sequence[str], further: Collection[int]) -> bool:
@@ -27,7 +29,7 @@ def fields_on_first_lines(table: Table, key: int) -> int:
 
 
 def continued_rows(key: Sequence[Column], items: Column | None) -> Bools | None:
-    """The rows whose empty key means "as above", if this table is written so.
+    """The rows whose empty key may mean "as above", if this table is written so.
 
     Where an order repeats its key on each line, an empty one is just missing.
     """
@@ -35,20 +37,18 @@ def continued_rows(key: Sequence[Column], items: Column | None) -> Bools | None:
         return None
     is_empty = np.logical_and.reduce([column.codes < 0 for column in key])
     repeats = np.logical_and.reduce([column.codes[1:] == column.codes[:-1] for column in key])
-    continued: Bools = is_empty if items is None else is_empty & (items.codes >= 0)
-    if (repeats & ~is_empty[1:]).any() or not continued.any() or is_empty.all():
+    if (repeats & ~is_empty[1:]).any() or is_empty.all():
         return None
+    if items is None:
+        return np.asarray(is_empty)
+    is_an_item = ~items.texts.str.contains(_TOTAL).fill_null(True).to_numpy()
+    continued: Bools = is_empty & is_an_item[items.codes]
     return continued
 
 
-def is_order_field(column: Column, starts: Bools, is_expected: bool) -> bool:
-    """Whether only the rows that start an order fill this column, and not by chance."""
-    filled = column.codes >= 0
-    if (filled & ~starts).any():
-        return False
-    with_more_lines = starts[:-1] & ~starts[1:]
-    said, orders = (
-        np.count_nonzero(filled[:-1] & with_more_lines),
-        np.count_nonzero(with_more_lines),
-    )
-    return bool(said > 0 and (is_expected or 2 * said > orders))
+def is_order_field(filled: Int64s, is_expected: bool) -> bool:
+    """Whether a column is an order's, given how many lines of each order fill it.
+
+    A note on a line may be the only one in its order too, but then most orders have none.
+    """
+    return bool(filled.max(initial=0) == 1 and (is_expected or filled.all()))

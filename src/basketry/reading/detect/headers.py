@@ -21,6 +21,7 @@ _LONE_NAME = re.compile(
     r"(item|product|article|transaction|basket|order)(s|list|sets?|names?|ids?)?|\w+(list|id|bought|purchased)"
 )
 _RATINGS = ["user", "item", "rating", "time"]
+_ORANGE_NAME = re.compile(r"(?:([cmi]?)([CDST]?)#)?(.+)")
 _ORANGE_TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time")
 _ORANGE_FLAGS = re.compile(r"(\s*(class|meta|ignore|weight|[cmiw]|\S+=\S+))*")
 
@@ -52,6 +53,11 @@ def find_heading(head: list[Row], options: ReadOptions, separator: str | None) -
     if not has_header:
         width = max(map(len, head))
         return Heading(start, start, [str(place + 1) for place in range(width)], width)
+    marked = [_ORANGE_NAME.fullmatch(name) for name in trimmed(head[start])]
+    if all(marked) and any(found and found[2] for found in marked):  # its header of one row
+        aside = frozenset(p for p, found in enumerate(marked) if found and found[1] in ("m", "i"))
+        names = [found[3] for found in marked if found]
+        return Heading(start, start + 1, names, len(head[start]), aside, has_attributes=True)
     end = start + 1 + _is_underline(head[start + 1 :])
     return Heading(start, end, trimmed(head[start]), len(head[start]))
 

@@ -4,12 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+import numpy as np
+import polars as pl
+
 from basketry.core.cells.column import Column
 from basketry.core.cells.numbers import is_number
 from basketry.core.names import fold
+from basketry.kernels.support.arrays import Bools, Int32s, Int64s
 from basketry.reading.detect.first_lines import further_lines
 from basketry.reading.detect.roles import LINE, meaning, tiers
 from basketry.reading.table import Table
+
+# The last is what a spreadsheet makes of a barcode.
+_NO_CODE = r"(?i)^(0+(\.0)?|misc|custom|other|unknown|tbd|\d[.,]\d+e\+\d+)$"
 
 
 def name_columns(table: Table, taken: Collection[int]) -> list[int]:
@@ -79,3 +86,31 @@ def need_prefixes(columns: list[Column]) -> bool:
     values = [set(column.texts.drop_nulls()) for column in columns]
     stems = {re.sub(r"\d+", "", fold(column.name)) for column in columns}
     return len(stems) > 1 and len(set().union(*values)) < sum(map(len, values))
+
+
+def bare_name_column(table: Table, code: int, key: list[int]) -> int | None:
+    """A column called just Name or Title may be the customer's or the order's, or the item's."""
+    keys = [*zip(*map(table.sample_cells, key), strict=True)]
+    for position in (p for p, name in enumerate(table.names) if fold(name) in ("name", "title")):
+        pairs = set(zip(keys, table.sample_cells(position), strict=False))
+        varies = len({key for key, cell in pairs if cell}) < sum(bool(cell) for _, cell in pairs)
+        if position not in (code, *key) and varies and _fits(table, code, position, key):
+            return position
+    return None
+
+
+def placeholders(codes: Column, names: Column, usual: Int32s, counts: Int64s) -> Bools:
+    """For each code, whether it stands for any product that has none, as N/A, 0 or MISC does.
+
+    `usual` has its commonest name, and `counts` on how many lines.
+    """
+    differs = (usual[codes.codes] != names.codes) & (names.codes >= 0) & (codes.codes >= 0)
+    others = pl.DataFrame({"code": codes.codes[differs], "name": names.codes[differs]})
+    other_lines, other_names = (
+        np.bincount(each["code"], minlength=len(usual)) for each in (others, others.unique())
+    )
+    is_no_code = codes.known_texts.str.contains(_NO_CODE).fill_null(True).to_numpy()
+    found: Bools = (is_no_code & (other_names > 0)) | (
+        (other_names > 4) & (other_lines > 2 * counts)
+    )
+    return found

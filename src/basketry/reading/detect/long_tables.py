@@ -4,18 +4,24 @@ from itertools import groupby
 
 from basketry.core.names import fold
 from basketry.errors import BasketryError
-from basketry.reading.detect.details import OF_BASKETS, find_details
+from basketry.reading.detect.details import OF_BASKETS, clock_column, find_details
 from basketry.reading.detect.first_lines import fields_on_first_lines
 from basketry.reading.detect.headers import are_bracketed
-from basketry.reading.detect.identity import code_column, name_columns
+from basketry.reading.detect.identity import bare_name_column, code_column, name_columns
 from basketry.reading.detect.nesting import RECORD_NUMBER
 from basketry.reading.detect.plan import Plan, named_columns
 from basketry.reading.detect.questions import Choice, UndecidedError
 from basketry.reading.detect.roles import LINE, columns_like, is_row_label, meaning, roles_in, tiers
-from basketry.reading.detect.shapes import holds_lists, likely_columns, share_of_lists
+from basketry.reading.detect.shapes import (
+    holds_lists,
+    is_identifier,
+    likely_columns,
+    share_of_lists,
+)
 from basketry.reading.options import DETAILS, ReadOptions
 from basketry.reading.table import Table
 
+_FEW_LINES = 10
 _ORDER_LABELS = (RECORD_NUMBER, "name", "number", "reference", "id")
 
 
@@ -44,7 +50,12 @@ def plan_item_column(table: Table, options: ReadOptions) -> Plan:
     plan.items = plan.items or item_candidates(table, plan.basket)
     plan.items = plan.items or ([p for p in (1, 0) if p not in plan.basket][:1] if pair else [])
     if not plan.items:
-        raise _which_items(table, likely_columns(table, plan.basket))
+        raise _which_items(
+            table,
+            likely_columns(
+                table, [p for role in options.columns for p in named_columns(table, options, role)]
+            ),
+        )
     if {*plan.items} & {*plan.basket}:
         raise BasketryError("`basket=` and `item=` must name different columns.")
     if options.basket is None:
@@ -68,8 +79,33 @@ def plan_item_column(table: Table, options: ReadOptions) -> Plan:
         categories = columns_like("category", table.names, table.nested_under)
         plan.category = next((p for p in categories if p in free and table.examples(p)), None)
     if plan.layout == "long" and options.where:
-        plan.fields_stand_once = fields_on_first_lines(table, plan.basket[-1]) > 0
+        has_line_columns = meaning(str(table.names[plan.items[0]])).startswith(LINE)
+        plan.fields_stand_once = (
+            has_line_columns or fields_on_first_lines(table, plan.basket[-1]) > 0
+        )
+    if plan.layout == "long" and "time" in plan.details and plan.details["time"] not in plan.basket:
+        plan.clock = clock_column(table, plan.details["time"])
+    if plan.layout == "long" and options.basket is None:
+        _require_one_store(table, plan)
     return plan
+
+
+def _require_one_store(table: Table, plan: Plan) -> None:
+    key, *others = plan.basket
+    name, stores = table.names[key], columns_like("store", table.names)
+    if others or not stores or columns_like("customer", [name]):
+        return
+    lines = zip(*map(table.sample_cells, (key, stores[0], plan.items[0])), strict=True)
+    pairs = {line[:2] for line in lines if all(line)}
+    if len(pairs) > 1.25 * len(dict.fromkeys(pair[0] for pair in pairs)):
+        store = table.names[stores[0]]
+        raise UndecidedError(
+            f"One {name!r} has the lines of more than one {store!r}.",
+            [
+                Choice({"basket": [store, name]}, "if each numbers its own"),
+                Choice({"basket": name}, "if they share baskets"),
+            ],
+        )
 
 
 def _which_items(table: Table, positions: list[int]) -> UndecidedError:
@@ -87,6 +123,7 @@ def _settle_identity(table: Table, plan: Plan) -> None:
         len(names) == 1 or table.sample
     ):
         plan.items = names[:1]
+        plan.label = None if has_names else bare_name_column(table, names[0], plan.basket)
     else:
         raise _which_items(table, plan.items)
 
@@ -104,6 +141,9 @@ def _find_key(table: Table, plan: Plan) -> list[int]:
     ]
     named = next(filter(None, groups), [])
     named = [position for position in named if filled(position) == max(map(filled, named))]
+    # A column with a number of its own on every line does not group them.
+    if len(lines) > _FEW_LINES:
+        named = [position for position in named if not is_identifier(table, position)] or named
     if not named or filled(named[0]) < len(lines):
         whole = [p for p in range(len(table.names)) if filled(p) == len(lines) > 0]
         if (found := _key_by_shape(table, plan, whole, bool(named))) is not None:
@@ -132,7 +172,7 @@ def _key_by_shape(table: Table, plan: Plan, whole: list[int], has_rival: bool) -
         usable = [p for p in labels if p in whole] or [
             p for p in labels if table.examples(p) and not has_rival
         ]
-        if usable and _keeps_together(table.examples(usable[0])):
+        if usable:
             return usable[0]
     for position in whole:
         cells = table.examples(position)
@@ -152,13 +192,14 @@ def _keeps_together(cells: list[str]) -> bool:
 def _person_as_key(table: Table, plan: Plan, options: ReadOptions) -> list[int]:
     """Ratings have no orders, so a person's are one basket. Of any other table, this asks."""
     customer, time, rating, quantity = (
-        [p for p in columns_like(role, table.names) if p not in plan.items][:1]
+        named_columns(table, options, role)
+        or [p for p in columns_like(role, table.names) if p not in plan.items][:1]
         for role in ("customer", "time", "rating", "quantity")
     )
     if customer and rating and not quantity:
         plan.reasons.append("These are ratings with no orders, so each person's make one basket.")
         return customer
-    if customer and time and options.for_histories:
+    if customer and time and (options.for_histories or (options.customer and options.time)):
         return customer + time
     if customer:
         who = table.names[customer[0]]

@@ -32,11 +32,26 @@ def key_column(
     return int(np.argmax([*map(len, found)]))
 
 
-def value_column(table: Table, columns: list[Column], key: int, option: str, chooser: str) -> int:
-    """The column of names for `labels`, or else of groups. The option `chooser` would name it."""
+def value_column(
+    table: Table, columns: list[Column], key: int, option: str, chooser: str, may_lack_names: bool
+) -> int:
+    """The column of names for `labels`, or else of groups. The option `chooser` would name it.
+
+    A table that only describes the items has none, and then this gives `key`.
+    """
     others = [p for p in range(len(table.own_columns.names)) if p != key and table.examples(p)]
     headers = _NAME_HEADERS if option == "labels" else _GROUP_HEADERS
     fitting = [position for position in others if headers.fullmatch(fold(table.names[position]))]
+    is_keyed_by_name = (
+        table.has_header and _NAME_HEADERS.fullmatch(fold(table.names[key])) and len(others) > 1
+    )
+    if (
+        not fitting
+        and option == "labels"
+        and table.has_header
+        and (may_lack_names or is_keyed_by_name)
+    ):
+        return key
     if not fitting and option == "labels":
         fitting = [p for p in others if _could_be_names(table, p, columns[p], columns[key])]
         fitting = fitting[:1] if not table.has_header or len(fitting) == 1 else []

@@ -7,11 +7,13 @@ from itertools import pairwise
 from basketry.reading.options import ReadOptions, log
 
 _SAMPLE_LINES = 100
+# SPMF writes the items, their total utility and the utility of each as 3 5:20:12 8.
+_UTILITIES = re.compile(rb"(?m)^(\d+(?: \d+)*+):-?[\d.]++:-?[\d.]++(?: -?[\d.]++)*+ ?$")
 _WEIGHT = re.compile(rb"(?m)= *[\d.]+(?= *(,|$))")
 _NO_WEIGHT = re.compile(rb"(?m)(^|,)[^,=\n]*= *0+(?:\.0*)?(?= *(?:,|$))")
 _LINE = re.compile(
     r"^[ \t]*(?:(?P<stem>[^\W\d]*[ #]?)(?P<number>\d+) *(?P<mark>[:=](?![\d:])|[.)] |[\t,;]))?"
-    r"[ \t]*(?P<items>.*?)[, \t]*$",
+    r"[ \t]*+(?P<items>(?:.*[^, \t\n])?)[, \t]*$",
     re.MULTILINE,
 )
 _BRACKETS = ("[]", "{}", "()")
@@ -26,6 +28,12 @@ def rewrite_for(
     """
     if options.need_columns or options.header is not None or options.layout == "onehot":
         return None
+    if (
+        b" " in head
+        and _UTILITIES.match(head)
+        and len(_UTILITIES.findall(head)) == head.strip().count(b"\n") + 1
+    ):
+        return lambda block, _: _UTILITIES.sub(rb"\1", block)
     if suffix == ".basket":
         return _without_weights
     first_lines = head.decode().split("\n")[:_SAMPLE_LINES]

@@ -21,6 +21,8 @@ class Plan:
     #: The columns that give each item its name, and its category.
     label: int | None = None
     category: int | None = None
+    #: The column with the time of day, where that of "time" has only the day.
+    clock: int | None = None
     #: Whether what is true of a whole order stands only on its first line.
     fields_stand_once: bool = False
     #: Why, where the names of the columns do not say.

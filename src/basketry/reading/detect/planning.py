@@ -68,7 +68,8 @@ def _plan(table: Table, options: ReadOptions, filtered_by: Sequence[int]) -> Pla
     ):
         return plan
     numbered = numbered_columns(own.names, own.sample) if table.has_header else []
-    if options.layout != "table" and not numbered and item_candidates(table, key):
+    has_events = options.customer and options.time and not options.layout
+    if options.layout != "table" and not numbered and (has_events or item_candidates(table, key)):
         return plan_item_column(table, options)
     if options.header is None and not table.has_header and not options.layout:
         shapes.ask_about_the_first_row(own)

@@ -23,7 +23,7 @@ _WORDS = "(names?|desc|description|title)"
 _NAMES = {
     "basket": (f"{_SALE}{_ID}|tid", f"{_SALE}s?", f"[a-z]*order{_ID}"),
     "name": (
-        f"{THING}(s|{_WORDS}|list|set|spurchased|sbought)?|{LINE}(product|item)(s|{_WORDS})?",
+        f"{THING}(s|{_WORDS}|list|set|spurchased|sbought)?|{LINE}(full)?(product|item)(s|{_WORDS})?",
         "description",
     ),
     "code": (
@@ -36,7 +36,7 @@ _NAMES = {
     "quantity": (
         "quantity",
         f"(order|{_OF_LINE})(quantity|qty)(ordered|sold|purchased)?",
-        f"quantityrefund|({LINE})?productuomqty",
+        f"quantityrefund|({LINE})?productuomqty|(quantity|qty)shipped",
     ),
     "price": (
         f"{_OF_LINE}(unitprice|priceeach|priceperunit|priceunit)",
@@ -53,14 +53,16 @@ _NAMES = {
     "rating": ("(user|book|movie)?rating|stars",),
     "customer": (
         f"{_PERSON}{_ID}",
-        f"{_PERSON}(name)?",
+        _PERSON,
         f"({_PERSON}|billing)?email(billing|address)?",
+        f"{_PERSON}name",
     ),
     "time": (
         f"{_SALE}?(datetime|timestamp)",
         f"({_SALE}|purchase)?date|createdat|date(created|order)",
         f"{_SALE}?time",
     ),
+    "store": (f"(store|shop|branch|outlet|till|register)({_ID}|name)?",),
     "category": (f"{_OF_LINE}(category|department|aisle)(name)?",),
 }
 _NAMES["item"] = (*_NAMES["name"], *_NAMES["code"])

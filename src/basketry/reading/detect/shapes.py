@@ -38,10 +38,15 @@ def likely_columns(table: Table, taken: list[int], for_baskets: bool = False) ->
     """A few columns that could hold the items, or say which basket, from the likeliest down."""
 
     def unlikeliness(position: int) -> tuple[bool, ...]:
-        cells = table.examples(position)
+        cells, is_a_key = table.examples(position), "basket" in roles_in([table.names[position]])
         if for_baskets:
-            return not _runs_like_a_key(cells), is_identifier(table, position)
-        return all(map(is_number, cells)), _runs_like_a_key(cells), 2 * len(set(cells)) < 5
+            return not is_a_key, not _runs_like_a_key(cells), is_identifier(table, position)
+        return (
+            is_a_key,
+            all(map(is_number, cells)),
+            _runs_like_a_key(cells),
+            2 * len(set(cells)) < 5,
+        )
 
     free = [p for p in range(len(table.own_columns.names)) if p not in taken and table.examples(p)]
     return sorted((p for p in free if not is_unnamed(table.names[p])), key=unlikeliness)[:3]

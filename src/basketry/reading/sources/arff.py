@@ -40,8 +40,11 @@ class ArffTable(Table):
         super().__init__(text.file.name, _unquoted(pl.Series(names)).to_list())
         # A sparse row leaves out each zero, which for a nominal attribute is its first value. Where
         # that is its only value, as in {t}, people leave out the items that a basket lacks.
-        single = re.findall(
-            rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*\{{(?:{_QUOTED}|[^,}}])*\}}", header
+        single = set(
+            re.findall(
+                rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*\{{(?:{_QUOTED}|[^,}}])*\}}",
+                header,
+            )
         )
         self._zeros = [
             "0"

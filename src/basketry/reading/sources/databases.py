@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from basketry.errors import BasketryError, missing_extra
+from basketry.errors import BasketryError, NoBasketsError, missing_extra
 from basketry.reading.detect.questions import Choice, question
 from basketry.reading.sources.passwords import scrubbed, without_password
 from basketry.reading.sources.spooling import BATCH_ROWS, Batch, spooled, typed
@@ -23,6 +23,8 @@ _URL = re.compile(
     r"(?:\+\w+)?://(.*)"
 )
 _READS = re.compile(r"(?is)(?:\s|\(|--[^\n]*|/\*.*?\*/)*+(select|with|from|table|values)\b\s*\S")
+_NOT_CODE = re.compile(r"""(?s)'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""")
+_WRITES = re.compile(r"(?i)\b(insert|update|delete|merge|into|drop|alter|create|exec)\b|;\s*\S")
 _TABLES = {
     "sqlite3": "SELECT NULL, name FROM sqlite_master WHERE type IN ('table', 'view') "
     "AND substr(name, 1, 7) != 'sqlite_' ORDER BY name",
@@ -68,9 +70,16 @@ def open_database(source: Any, query: str | None) -> Table:
             source = stack.enter_context(source.connect())
         if hasattr(source, "exec_driver_sql"):
             source = source.connection.driver_connection
-        if query is None and (hasattr(source, "keys") or getattr(source, "description", None)):
+        if query is None and _has_rows(source):
             return _fetched(source, name)
         return _queried(getattr(source, "connection", None) or source, "the database", query)
+
+
+def _has_rows(source: Any) -> bool:
+    """DuckDB's connection is its own cursor, and has a row to say that a statement succeeded."""
+    names = [column[0] for column in getattr(source, "description", None) or ()]
+    is_status = _driver(source) == "duckdb" and names in (["Count"], ["Success"])
+    return hasattr(source, "keys") or (bool(names) and not is_status)
 
 
 def _open_url(url: str, query: str | None) -> Table:
@@ -78,7 +87,7 @@ def _open_url(url: str, query: str | None) -> Table:
     assert found
     kind, rest = found[1].lower(), found[2]
     if path := file_of_url(url):
-        file = File(path, hold=False)
+        file = File(path, hold=0)
         if not kind_of_file(file):
             raise BasketryError(f"{file.name} is neither a SQLite nor a DuckDB file.")
         return open_database_file(file, query)
@@ -141,7 +150,7 @@ def _driver(connection: Any) -> str:
 
 @contextmanager
 def _reading_cursor(connection: Any, query: str) -> Iterator[Any]:
-    """A cursor that has run the query. Even on the caller's connection, it can change nothing."""
+    """A cursor that has run the query. Even on the caller's connection, it changes no table."""
     driver = _driver(connection)
     progress.report("Running the query")
     with ExitStack() as stack:
@@ -159,6 +168,8 @@ def _reading_cursor(connection: Any, query: str) -> Iterator[Any]:
             before = setting.execute("PRAGMA query_only").fetchone()[0]
             setting.execute("PRAGMA query_only = 1")
             stack.callback(setting.execute, f"PRAGMA query_only = {int(before)}")
+        elif _WRITES.search(_NOT_CODE.sub(" ", query)):
+            raise BasketryError("`query=` must be one SELECT statement that changes nothing.")
         # With a name, the rows stay on the server until they are fetched.
         cursor = connection.cursor("basketry") if driver == "psycopg" else connection.cursor()
         stack.enter_context(closing(cursor)).execute(query)
@@ -197,6 +208,15 @@ def _values(row: Any) -> Any:
 
 
 def _fetched(cursor: Any, name: str) -> Table:
+    if not (table := _all_rows(cursor, name)).sample:
+        raise NoBasketsError(
+            f"No rows came from {name}. Check the query; and if a cursor was read before, run it "
+            "again."
+        )
+    return table
+
+
+def _all_rows(cursor: Any, name: str) -> Table:
     if to_arrow := getattr(cursor, "to_arrow_reader", None):
         from basketry.reading.sources.arrow import table_of_stream
 
@@ -209,6 +229,8 @@ def _fetched(cursor: Any, name: str) -> Table:
         rows = cursor.fetchmany(BATCH_ROWS)
         while True:
             by_name = bool(rows) and isinstance(rows[0], Mapping)
+            if rows and len(rows[0]) != len(names):
+                raise BasketryError("The query gives two columns one name. Rename one with AS.")
             columns = zip(*(map(_values, rows) if by_name else rows), strict=True)
             yield names, [*map(typed, columns if rows else [()] * len(names))]
             if not (rows := cursor.fetchmany(BATCH_ROWS)):

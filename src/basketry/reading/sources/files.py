@@ -49,7 +49,7 @@ def open_file(file: File, options: ReadOptions) -> Any:
     if is_spmf(start) and not (options.need_columns or options.separator):
         return _spmf_lines(text)
     table = TextTable(text, file.suffix, options)
-    if not file.is_held:
+    if not file.held_bytes:
         text.forget_first_block()
     return table
 

@@ -49,7 +49,10 @@ class FilesTable(StackedTable):
                         f"{problem}. Give only files of one kind, as with a pattern such as "
                         "sales*.csv, or give their columns the same names."
                     )
-                log.warning(f"{problem}, so those lines have none.")
+                outcome = "have none"
+                if position == plan.details.get("quantity"):
+                    outcome = "are left out. Give the columns one name, or give `quantity=''`"
+                log.warning(f"{problem}, so those lines {outcome}.")
 
 
 def files_in(source: Any) -> list[str] | None:
@@ -79,8 +82,14 @@ def _expanded(name: str) -> list[str] | None:
     elif os.path.lexists(path) or not re.search(r"[*?[]", path) or "://" in path:
         return None
     else:
-        matches = sorted(glob.glob(path, recursive=True), key=_natural)
-        matches = [each for each in matches if not _is_hidden(os.path.basename(each))]
+        root = os.path.dirname(re.split(r"[*?[]", path)[0])
+        matches = [
+            each
+            for each in sorted(glob.glob(path, recursive=True), key=_natural)
+            if not any(map(_is_hidden, Path(each).parts[len(Path(root).parts) :]))
+        ]
+        for folder in {parent for each in matches for parent in Path(each).parents}:
+            _refuse_a_table(str(folder))
         nested = (_files_under(each) if os.path.isdir(each) else [each] for each in matches)
         found = list(dict.fromkeys(file for files in nested for file in files))
     if not found:
@@ -91,17 +100,25 @@ def _expanded(name: str) -> list[str] | None:
 
 
 def _files_under(folder: str) -> list[str]:
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=_refuse_folder):
-        for log_files, kind in _TABLE_LOGS.items():
-            if glob.glob(log_files, root_dir=parent):
-                raise BasketryError(
-                    f"{parent} is {kind} table, whose files also hold deleted rows. Open it with "
-                    "its own reader, and give basketry that frame or a Parquet export."
-                )
+    found, visited = [], set()
+    for parent, folders, names in os.walk(folder, onerror=_refuse_folder, followlinks=True):
+        if os.path.realpath(parent) in visited:
+            folders.clear()
+            continue
+        visited.add(os.path.realpath(parent))
+        _refuse_a_table(parent)
         folders[:] = [name for name in folders if not _is_hidden(name)]
         found += [os.path.join(parent, name) for name in names if not _is_hidden(name)]
     return sorted(found, key=_natural)
+
+
+def _refuse_a_table(folder: str) -> None:
+    for log_files, kind in _TABLE_LOGS.items():
+        if glob.glob(log_files, root_dir=folder):
+            raise BasketryError(
+                f"{folder} is {kind} table, whose files also hold deleted rows. Open it with its "
+                "own reader, and give basketry that frame or a Parquet export."
+            )
 
 
 def _is_data(name: str) -> bool:
@@ -128,12 +145,14 @@ def open_files(source: Any, paths: Sequence[str], open_one: Callable[[File], Tab
         if others := [path for path in paths if not _is_data(os.path.basename(path))]:
             log.info(f"Passed over what does not look like data: {first_items(others, 3)}.")
         paths = [path for path in paths if _is_data(os.path.basename(path))]
-    hold = sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) <= HELD_BYTES // 8
+    room = HELD_BYTES
     tables: dict[str, Table] = {}
     for number, path in enumerate(paths):
         try:
             with progress.step("Opening the files", number, len(paths)):
-                tables[path] = open_one(File(path, hold))
+                file = File(path, hold=room)
+                room -= file.held_bytes
+                tables[path] = open_one(file)
         except NoBasketsError:
             log.info(f"Passed over {path}, which is empty.")
     if not tables:

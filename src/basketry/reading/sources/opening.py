@@ -4,7 +4,7 @@ import os
 from functools import partial
 from typing import Any
 
-from basketry.errors import BasketryError
+from basketry.errors import BasketryError, NoBasketsError
 from basketry.reading.lines import Lines
 from basketry.reading.options import ReadOptions
 from basketry.reading.sources.databases import is_database, open_database
@@ -44,7 +44,13 @@ def _in_memory(opened: Any, options: ReadOptions) -> Table | Lines:
 
 
 def _table_of_file(options: ReadOptions, file: File) -> Table:
-    opened = _in_memory(open_file(file, options), options)
+    opened = open_file(file, options)
+    lists = (
+        [v for v in opened.values() if isinstance(v, list)] if isinstance(opened, dict) else None
+    )
+    if (isinstance(opened, list) and not opened) or (lists and not any(lists)):
+        raise NoBasketsError(f"{file.name} is empty.")  # as the last page from an API is
+    opened = _in_memory(opened, options)
     if isinstance(opened, Table):
         return unnested(opened, options)
     baskets = opened.to_baskets(opened.recoding)

@@ -1,22 +1,30 @@
 """Keep the password in a database's address out of every message and record."""
 
 import re
+from itertools import groupby
 from urllib.parse import unquote
 
-# Up to the last @, since people do not escape one that is part of a password.
-_IN_A_URL = re.compile(r"(?s)(://[^:/@]*:)(.*)(?=@)")
-_AS_A_SETTING = re.compile(r"(?i)((?:password|passwd|pwd) *= *)('[^']*'|\{[^}]*\}|[^\s]*)")
+_SECRETS = (
+    # From the end of the user's name up to the last @, since people do not escape what is between.
+    re.compile(r"(?s)^(?:(?:[\w+]+:)+/+[^:]*:|jdbc:[^/]*/(?!/)|[^:/\\]+:(?![/\\]))(.*)(?=@)"),
+    re.compile(r"(?i)(?:password|passwd|pwd)(?: *= *|%3D)('[^']*'|\{[^}]*\}|\S*)"),
+)
 _HIDDEN = "***"
 
 
+def _secrets(address: str) -> list[re.Match[str]]:
+    return [found for pattern in _SECRETS for found in pattern.finditer(address)]
+
+
 def without_password(address: str) -> str:
-    return _IN_A_URL.sub(rf"\1{_HIDDEN}", _AS_A_SETTING.sub(rf"\1{_HIDDEN}", address))
+    hidden = {place for found in _secrets(address) for place in range(*found.span(1))}
+    runs = groupby(enumerate(address), lambda each: each[0] in hidden)
+    return "".join(_HIDDEN if is_hidden else "".join(c for _, c in run) for is_hidden, run in runs)
 
 
 def scrubbed(message: str, address: str) -> str:
     """A driver's message, which may quote a part of the password if it misread the address."""
-    secrets = [found[2] for each in (_IN_A_URL, _AS_A_SETTING) for found in each.finditer(address)]
-    secrets += [*map(unquote, secrets)]
+    secrets = [spell(found[1]) for found in _secrets(address) for spell in (str, unquote)]
     pieces = {piece for each in secrets for piece in [each, *re.split(r"[@/:?#&=,' ]", each)]}
     for piece in sorted(pieces - {""}, key=len, reverse=True):
         whole_word = rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])"

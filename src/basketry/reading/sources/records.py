@@ -1,6 +1,7 @@
 """Records, from JSON or Python, as a table. An order that holds its lines gives a row for each."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -16,6 +17,7 @@ from basketry.runtime import progress
 
 Record = Mapping[Any, Any]
 _DEEPEST = 3
+_LIST_OF_RECORDS = re.compile(r"""[\[(]\s*\{\s*["']""")
 
 
 def open_json(text: Text, options: ReadOptions) -> Any:
@@ -27,7 +29,9 @@ def open_json(text: Text, options: ReadOptions) -> Any:
     )
     try:
         if not by_line:
-            whole = records_within(json.loads(text.whole("JSON that is not JSON Lines")))
+            data = text.whole("JSON that is not JSON Lines")
+            hook = _without_paging if re.search(rb'"(edges|nodes)"\s*:', head) else None
+            whole = records_within(json.loads(data, object_hook=hook))
             return table_of_records(name, whole, options) if are_records(whole) else whole
         values = _json_lines(text)
         first = list(islice(values, BATCH_ROWS))
@@ -38,6 +42,13 @@ def open_json(text: Text, options: ReadOptions) -> Any:
         raise
     except (ValueError, RecursionError) as error:
         raise BasketryError(f"{name} is not valid JSON: {error}. Export it again.") from None
+
+
+def _without_paging(record: dict[str, Any]) -> Any:
+    """GraphQL wraps each list as {"edges": [{"node": ...}]} or {"nodes": [...]}."""
+    if not {*record} <= {"edges", "nodes", "node", "cursor", "pageInfo", "totalCount"}:
+        return record
+    return next((record[key] for key in ("edges", "nodes", "node") if key in record), record)
 
 
 def _json_lines(text: Text) -> Iterator[Any]:
@@ -112,14 +123,10 @@ def _batches(rows: Iterator[Record]) -> Iterator[Batch]:
 
 
 def unnested(table: Table, options: ReadOptions) -> Table:
-    """A frame or a Parquet file may hold an order's lines as a list of records too."""
+    """Any table may hold an order's lines as a list of records, or as the JSON for one."""
     everything = range(len(table.names))
-    lists = [position for position in everything if table.holds_lists(position)]
-    if table.nested_under or not any(
-        cell.lstrip("[( ").startswith("{")
-        for position in lists
-        for cell in table.examples(position)
-    ):
+    nested = [p for p in everything if any(map(_LIST_OF_RECORDS.match, table.examples(p)[:20]))]
+    if table.nested_under or not nested:
         return table
 
     def records() -> Iterator[Record]:
@@ -133,9 +140,18 @@ def unnested(table: Table, options: ReadOptions) -> Table:
                         dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)
                     )
 
-    first = list(islice(records(), 1000))
+    def parsed(record: Record) -> Record:
+        written = {
+            n: cell for p in nested if isinstance(cell := record.get(n := table.names[p]), str)
+        }
+        try:
+            return {**record, **{name: json.loads(cell) for name, cell in written.items()}}
+        except (ValueError, RecursionError):
+            return record
+
+    first = list(islice(map(parsed, records()), 1000))
     return (
-        table_of_records(table.source, records(), options)
+        table_of_records(table.source, map(parsed, records()), options)
         if find_nesting(first, options)
         else table
     )

@@ -40,7 +40,7 @@ _FAILURES = (KeyError, ElementTree.ParseError, zipfile.error, zlib.error, EOFErr
 
 
 class SheetFiles:
-    """The sheets of an XLSX file. For any other workbook there are none, and nothing is checked."""
+    """The sheets of an XLSX file. For any other workbook there are none."""
 
     def __init__(self, data: bytes, source: str) -> None:
         self._data, self._source = data, source
@@ -51,6 +51,8 @@ class SheetFiles:
             archive = zipfile.ZipFile(io.BytesIO(data))
             unpacked = sum(member.file_size for member in archive.infolist())
             check_expansion(source, len(data), unpacked, "Save the sheet as CSV.")
+            if "content.xml" in archive.namelist():
+                _check_open_document(archive.read("content.xml"), source)
             links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
             targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
             for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(
@@ -92,7 +94,7 @@ class SheetFiles:
                 filled += len(cells)
                 corners.append(_farthest(cells.str.extract(r"""["']([A-Z]+\d+)""")))
         farthest = _farthest(pl.concat(corners))
-        if _area(farthest) > min(max(_ANY_AREA_UP_TO, _MOST_AREA_PER_CELL * filled), _MOST_AREA):
+        if _is_too_large(_area(farthest), filled):
             raise BasketryError(
                 f"Sheet {name!r} of {self._source} has {counted(filled, 'filled cell')}, but "
                 f"reaches to {' and '.join(farthest.unique(maintain_order=True))}, which is past "
@@ -119,6 +121,39 @@ class SheetFiles:
                 f"Read as empty {counted(count, 'cell')} with {kind}, from {firsts[kind]} of "
                 f"sheet {name!r}.{fix}"
             )
+
+
+def _check_open_document(content: bytes, source: str) -> None:
+    """An ODS file says in a few bytes that an empty row or cell repeats a million times."""
+    for sheet in content.decode("latin-1").split("<table:table ")[1:]:
+        row = pl.first()
+        filled = row.str.extract(r"(?s)^(.*)office:value-type")  # up to its last filled cell
+        repeats = filled.str.extract_all(r'columns-repeated="\d+').list.eval(
+            pl.element().str.extract(r"(\d+)").cast(pl.Float64)
+        )
+        rows = (
+            pl.DataFrame({"row": sheet.split("<table:table-row")[1:]}, {"row": pl.String})
+            .select(
+                bottom=row.str.extract(r'^[^>]*rows-repeated="(\d+)')
+                .cast(pl.Float64)
+                .fill_null(1)
+                .cum_sum(),
+                width=filled.str.count_matches("<table:table-cell") + repeats.list.sum(),
+                cells=row.str.count_matches("office:value-type"),
+            )
+            .drop_nulls()
+        )
+        if len(rows) and _is_too_large(
+            rows.select(pl.max("bottom") * pl.max("width")).item(), int(rows["cells"].sum())
+        ):
+            raise BasketryError(
+                f"A sheet of {source} has a cell far from all the others, which is past the "
+                "limit. Delete that cell, or save the sheet as CSV."
+            )
+
+
+def _is_too_large(area: float, filled: int) -> bool:
+    return area > min(max(_ANY_AREA_UP_TO, _MOST_AREA_PER_CELL * filled), _MOST_AREA)
 
 
 def _farthest(cells: pl.Series) -> pl.Series:

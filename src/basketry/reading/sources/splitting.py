@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from basketry.core.cells.column import factorize
 from basketry.kernels.support import delimited
 from basketry.kernels.support.arrays import Int64s, as_contiguous
 from basketry.kernels.support.delimited import LOW_HALF, PADDING, Bytes, Dictionary, Found
@@ -141,6 +142,11 @@ class Numbering:
         if b'"' in text and len(quoted := texts.str.contains(_QUOTED).arg_true()):
             inside = texts[quoted].str.slice(1).str.head(-1)
             texts = texts.scatter(quoted, inside.str.replace_all('""', '"', literal=True))
+            merged, texts = factorize(texts)  # a cell may stand both with quotes and without
+            if len(texts) < len(merged):
+                return np.append(merged, -1).astype(self._codes.array.dtype)[
+                    self._codes.array
+                ], texts
         return self._codes.array, texts
 
 

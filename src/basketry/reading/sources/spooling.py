@@ -1,8 +1,10 @@
 """Tables that can be read only once, such as a query's result, set aside a batch at a time."""
 
 import io
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ from basketry.runtime import progress
 
 #: How many rows of Python values to hold at once.
 BATCH_ROWS = 100_000
+_EXACT_IN_A_FLOAT = 2**53
 _COLUMN_TYPES = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean, date: pl.Date}
 
 Batch = tuple[Sequence[Any], Sequence[pl.Series]]
@@ -64,8 +67,14 @@ def typed(values: Sequence[Any]) -> pl.Series:
     if types == {datetime}:
         naive = [each and each.replace(tzinfo=None) for each in values]
         return pl.Series(naive, dtype=pl.Datetime("us"))
-    if types and all(issubclass(each, LIST_TYPES) for each in types):
-        items = typed([item for each in values if each is not None for item in each])
+    if types <= {int, float, Decimal} and types - {int} and types != {float}:
+        numbers = pl.Series([None if each is None else float(each) for each in values])
+        if not (numbers.abs() >= _EXACT_IN_A_FLOAT).any():
+            return numbers.cast(pl.Int64) if (numbers % 1 == 0).all() else numbers
+    are_lists = bool(types) and all(issubclass(each, LIST_TYPES) for each in types)
+    flat = [item for each in values if each is not None for item in each] if are_lists else []
+    if are_lists and not any(isinstance(item, dict) for item in flat):
+        items = typed(flat)
         sizes = np.array([0 if each is None else len(each) for each in values])
         return label_column(Sets(offsets_of(sizes), np.arange(len(items))), items)
     if len(types) == 1 and (dtype := _COLUMN_TYPES.get(next(iter(types)))):
@@ -77,4 +86,6 @@ def typed(values: Sequence[Any]) -> pl.Series:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str, ensure_ascii=False)
     return value if isinstance(value, str) else spelling(value)

@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 
 from basketry.core.cells.column import Column
+from basketry.core.cells.formats import CellFormats
+from basketry.core.cells.numbers import BOTH_MARKS
 from basketry.core.names import fold
 from basketry.kernels.support.arrays import Bools
 from basketry.reading.batching import ColumnParts
+from basketry.reading.options import ReadOptions
 from basketry.reading.table import Encoder, Table, sample_size
 from basketry.runtime import progress
 
@@ -61,6 +64,14 @@ class StackedTable(Table):
             if len(rows) >= sample_size(self._width):
                 break
         return rows
+
+    def formats(self, options: ReadOptions) -> CellFormats:
+        """Where the files have different decimal marks, 1.000 is a question."""
+        formats = super().formats(options)
+        if options.decimal or not self.is_text:
+            return formats
+        marks = {table.decimal_in_sample for table in self._tables} - {None}
+        return formats._replace(decimal=BOTH_MARKS) if len(marks) > 1 else formats
 
     def holds_lists(self, position: int) -> bool:
         having = (table.holds_lists(own[position]) for table, own in self.parts if position in own)

@@ -95,9 +95,10 @@ class _SpoolReader(io.RawIOBase):
 
 
 class File:
-    """With `hold=False` even a small file stays where it lies, as each of many files must."""
+    """It is kept in memory if it has no more bytes than `hold`, by default `HELD_BYTES`."""
 
-    def __init__(self, source: Any, hold: bool = True) -> None:
+    def __init__(self, source: Any, hold: int | None = None) -> None:
+        hold = HELD_BYTES if hold is None else hold
         #: Where it lies, if it is an ordinary file.
         self.path: Path | None = None
         #: "utf-8" for a stream that gave text.
@@ -117,9 +118,9 @@ class File:
             )
         with self.opened() as (file, packed):
             self.is_packed, self.head = file is not packed, file.read(_HEAD_BYTES)
-            if hold and self._packed_size <= HELD_BYTES:
+            if self._packed_size <= hold:
                 file.seek(0)
-                if len(data := file.read(HELD_BYTES + 1)) <= HELD_BYTES:
+                if len(data := file.read(hold + 1)) <= hold:
                     self._held = data
         if self.is_packed and self._held is None:
             self._refuse_a_bomb_early()
@@ -147,8 +148,8 @@ class File:
         return next((each for each in reversed(suffixes) if each not in _PACKED_SUFFIXES), "")
 
     @property
-    def is_held(self) -> bool:
-        return self._held is not None
+    def held_bytes(self) -> int:
+        return len(self._held or b"")
 
     @property
     def is_large(self) -> bool:
