@@ -36,9 +36,11 @@ _HOME_OF = {
     "non_redundant": "analysis",
     "plot": "plots.plotting",
     "read": "reading.reader",
+    "related": "analysis",
     "sentences": "analysis",
     "significant": "analysis",
     "substitutes": "analysis",
+    "trend": "analysis",
     "write_report": "web.report",
 }
 __all__ = ["BasketryError", "TooManyResultsError", *_HOME_OF]
@@ -50,9 +52,11 @@ if TYPE_CHECKING:
     from basketry.analysis import discover as discover
     from basketry.analysis import families as families
     from basketry.analysis import non_redundant as non_redundant
+    from basketry.analysis import related as related
     from basketry.analysis import sentences as sentences
     from basketry.analysis import significant as significant
     from basketry.analysis import substitutes as substitutes
+    from basketry.analysis import trend as trend
     from basketry.core.baskets import Baskets as Baskets
     from basketry.core.itemsets import Itemsets as Itemsets
     from basketry.core.rules import Rules as Rules

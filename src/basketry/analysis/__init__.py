@@ -6,7 +6,9 @@ from basketry.analysis.categories import cross_category
 from basketry.analysis.comparison import compare
 from basketry.analysis.discovery import discover
 from basketry.analysis.grouping import families
+from basketry.analysis.partners import related
 from basketry.analysis.redundancy import non_redundant
+from basketry.analysis.trends import trend
 from basketry.analysis.wording import sentences
 
 __all__ = [
@@ -16,7 +18,9 @@ __all__ = [
     "discover",
     "families",
     "non_redundant",
+    "related",
     "sentences",
     "significant",
     "substitutes",
+    "trend",
 ]

@@ -1,14 +1,17 @@
-"""Give any rules their size-adjusted measures, and keep those that are significant."""
+"""Give any rules their adjusted measures, and keep those that are significant."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from basketry.analysis import corrections
+from basketry.analysis.controls import CUSTOMER, Controls, own_lift, p_together
 from basketry.analysis.evidence import Evidence
-from basketry.analysis.strata import Strata
+from basketry.analysis.money import Takings
+from basketry.analysis.ranges import Ranges
 from basketry.core.baskets import Baskets
 from basketry.core.matching import joint_items
 from basketry.core.measures import Counts
@@ -17,17 +20,22 @@ from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
 from basketry.errors import BasketryError, require_choice
 from basketry.kernels.support.arrays import Floats
+from basketry.kernels.support.gathering import tally
 from basketry.output.display import counted
 from basketry.reading.reader import read
 
 
-def adjust(rules: Rules, baskets: Any, *, tests: int | None = None) -> Rules:
+def adjust(rules: Rules, baskets: Any, *, tests: int | None = None, within: Any = None) -> Rules:
     """`rules` with the measures that `discover` gives, from the baskets that they were counted in.
 
     `p_value` is corrected for every rule that mining could have turned up. For rules that were
     chosen without looking at these baskets, give `tests=len(rules)`; for no correction, `tests=1`.
+    `within` is as in `discover`.
     """
-    return _adjusted(rules, read(baskets), tests, corrections.bonferroni)[0]
+    adjusted, _, controls = _adjusted(rules, read(baskets), tests, within, corrections.bonferroni)
+    if controls.note in rules.note:
+        return adjusted
+    return replace(adjusted, note=f"{rules.note} {controls.note}".strip())
 
 
 def significant(
@@ -37,27 +45,39 @@ def significant(
     method: str = "holm",
     alpha: Threshold = corrections.DEFAULT_ALPHA,
     tests: int | None = None,
+    within: Any = None,
 ) -> Rules:
-    """Those of `rules` that basket size and chance do not explain, with the adjusted measures.
+    """Those of `rules` that chance and the controls do not explain, with the adjusted measures.
 
     With `method="holm"`, `alpha` is the chance of any false rule. With "bh" (Benjamini-Hochberg)
-    it is the expected share of false rules. `tests` is as in `adjust`.
+    it is the expected share of false rules. `tests` and `within` are as in `adjust`.
     """
     require_choice("method", method, corrections.METHODS)
     level, baskets = corrections.error_rate(alpha), read(baskets)
     if tests is not None:
         whole_number(tests, "tests", least=len(require_rules(rules)))
-    adjusted, evidence = _adjusted(rules, baskets, tests, corrections.METHODS[method])
+    adjusted, evidence, controls = _adjusted(
+        rules, baskets, tests, within, corrections.METHODS[method]
+    )
     real = (adjusted["p_value"].to_numpy() <= level) & evidence.matters(len(baskets))
-    note = f"Significant: {real.sum():,} of {counted(len(rules), 'rule')}."
-    return replace(adjusted.take(np.flatnonzero(real)), note=note if len(rules) else rules.note)
+    note = f"Significant: {real.sum():,} of {counted(len(rules), 'rule')}. {controls.note}"
+    return replace(
+        adjusted.take(np.flatnonzero(real)),
+        note=note if len(rules) else rules.note,
+        options={**adjusted.options, "significant": f"by {method}, at an error rate of {level:g}"},
+    )
 
 
 def _adjusted(
-    rules: Rules, baskets: Baskets, tests: int | None, correct: Callable[[Floats, Floats], Floats]
-) -> tuple[Rules, Evidence]:
+    rules: Rules,
+    baskets: Baskets,
+    tests: int | None,
+    within: Any,
+    correct: Callable[[Floats, Floats], Floats],
+) -> tuple[Rules, Evidence, Controls]:
     baskets, antecedents, consequents = aligned(rules, baskets)
-    evidence = Strata(baskets).assess(antecedents, consequents)
+    controls, sides = Controls(baskets, within), (antecedents, consequents)
+    evidence = controls.strata.assess(*sides)
     if rules.basket_count != len(baskets) or (rules.counts["count"] != evidence.count).any():
         raise BasketryError(
             "These are not the baskets that the rules were counted in. Give those; "
@@ -66,11 +86,14 @@ def _adjusted(
     if tests is None:
         least_count = rules.counts["count"].min(initial=corrections.LEAST_COUNT)
         space = corrections.SearchSpace(baskets, least_count=max(least_count, 1))
-        sizes = space.tests(antecedents, consequents, evidence.antecedent_count)
+        sizes = space.tests(*sides, evidence.antecedent_count)
     else:
         sizes = np.full(len(rules), float(whole_number(tests, "tests", least=min(len(rules), 1))))
-    p_values = correct(evidence.p_above, sizes)
-    return rules.with_columns(**measures(evidence, p_values, consequents, baskets)), evidence
+    looks = controls.second_looks(sides)
+    p_values = correct(p_together(evidence, looks), sizes)
+    columns = measures(sides, evidence, looks, p_values, controls, Ranges(baskets.vocabulary))
+    options = {**rules.options, **controls.options, "tests": tests}
+    return replace(rules.with_columns(**columns), options=options), evidence, controls
 
 
 def require_rules(rules: Any) -> Rules:
@@ -86,37 +109,43 @@ def aligned(rules: Rules, baskets: Baskets) -> tuple[Baskets, Sets, Sets]:
     if require_rules(rules).vocabulary is baskets.vocabulary:
         return baskets, rules.antecedents, rules.consequents
     ours, theirs = joint_items(baskets.vocabulary, rules.vocabulary)
+    if (details := baskets.vocabulary.details) is not None:  # the categories go with their items
+        rows = pl.repeat(None, len(ours.vocabulary), dtype=pl.Int64, eager=True)
+        details = details[rows.scatter(ours.codes, np.arange(len(details)))]
+        ours = ours._replace(vocabulary=replace(ours.vocabulary, details=details))
     left, right = (Sets(side.offsets, theirs.codes[side.codes]) for side in rules.sets.values())
     return baskets.recoded(ours), left, right
 
 
-def revenue_per_basket(consequents: Sets, baskets: Baskets) -> Floats:
-    """What a basket with each consequent spends on it, on average. NaN where no price is known."""
-    amounts = baskets.lines["amount"]
-    priced = np.isfinite(amounts)
-    codes, items = baskets.sets.codes[priced], len(baskets.vocabulary)
-    with np.errstate(invalid="ignore"):
-        by_item = np.bincount(codes, amounts[priced], items) / np.bincount(codes, None, items)
-    totals = np.bincount(consequents.owners, by_item[consequents.codes], len(consequents))
-    return totals.astype(np.float64)
-
-
 def measures(
-    evidence: Evidence, p_values: Floats, consequents: Sets, baskets: Baskets
-) -> dict[str, Floats]:
+    sides: tuple[Sets, Sets],
+    evidence: Evidence,
+    looks: dict[str, Evidence],
+    p_values: Floats,
+    controls: Controls,
+    ranges: Ranges,
+) -> dict[str, Any]:
     """The adjusted measures, as columns. A narrow view keeps the first, so rankings lead."""
-    columns = {"adjusted_lift": evidence.adjusted_lift, "excess": evidence.excess}
+    baskets, worth = controls.baskets, {}
     if "amount" in baskets.lines:
-        columns["money"] = evidence.excess * revenue_per_basket(consequents, baskets)
+        sold = tally(sides[1].codes, len(baskets.vocabulary)) > 0
+        worth = Takings(controls.strata, sold).columns(sides, evidence)
+    columns: dict[str, Any] = {"adjusted_lift": evidence.adjusted_lift, "excess": evidence.excess}
+    columns |= {name: worth[name] for name in ("money", "margin") if name in worth}
+    columns["missed"] = (evidence.antecedent_count - evidence.count).astype(np.int64)
+    columns |= {"same_range": ranges.within_one(*sides), "p_value": p_values}
+    if CUSTOMER in looks:
+        columns["customer_lift"] = pl.Series(own_lift(looks[CUSTOMER]), nan_to_null=True)
     low, high = evidence.interval
-    return columns | {"p_value": p_values, "adjusted_lift_low": low, "adjusted_lift_high": high}
+    return columns | {"adjusted_lift_low": low, "adjusted_lift_high": high} | worth
 
 
-def measured_rules(
-    sides: tuple[Sets, Sets], evidence: Evidence, p_values: Floats, baskets: Baskets, **fields: Any
+def ranked_rules(
+    sides: tuple[Sets, Sets], evidence: Evidence, baskets: Baskets, **fields: Any
 ) -> Rules:
-    """Ranked rules with their counts and adjusted measures."""
+    """Rules in their own order, with the counts of their `evidence`."""
     both, antecedent, consequent = (field.astype(np.int64) for field in evidence[:3])
     counts = Counts(both, antecedent, consequent, len(baskets))
-    rules = Rules.build(*sides, counts, baskets.vocabulary, ordered=True, ranked=True, **fields)
-    return rules.with_columns(**measures(evidence, p_values, sides[1], baskets))
+    return Rules.build(
+        *sides, counts, baskets.vocabulary, ordered=True, ranked=True, source=baskets.source, **fields
+    )

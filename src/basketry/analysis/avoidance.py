@@ -5,17 +5,22 @@ from typing import Any
 import numpy as np
 
 from basketry.analysis import corrections
-from basketry.analysis.adjusting import measured_rules
-from basketry.analysis.discovery import DEFAULT_TOP, allowed_sides, shortfall_note
+from basketry.analysis.adjusting import measures, ranked_rules
+from basketry.analysis.controls import Controls, p_apart
+from basketry.analysis.discovery import DEFAULT_TOP, allowed_sides, joined, shortfall_note
 from basketry.analysis.evidence import LEAST_EFFECT, Evidence
+from basketry.analysis.periods import sale_windows
+from basketry.analysis.ranges import Ranges, checked_same_range
 from basketry.analysis.search import matrix_rows
-from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
 from basketry.kernels.support.arrays import Bools, Int64s, offsets_of
 from basketry.reading.reader import read
+
+# The second looks are corrected for the pairs that got so far, and have this share of the error rate.
+_SHARE_FOR_LOOKS = 0.1
 
 
 def substitutes(
@@ -24,27 +29,32 @@ def substitutes(
     top: int = DEFAULT_TOP,
     antecedent: Any = None,
     consequent: Any = None,
+    within: Any = None,
+    same_range: bool | None = None,
     alpha: Threshold = corrections.DEFAULT_ALPHA,
 ) -> Rules:
-    """The `top` pairs of items that share fewer baskets than chance would give.
+    """The `top` pairs of items that are on sale together, yet share fewer baskets than expected.
 
     The columns and options are those of `discover`. Here `excess` is negative, and the pair with
     the greatest shortfall comes first.
     """
     top, level = whole_number(top, "top"), corrections.error_rate(alpha)
-    baskets = read(baskets)
-    allowed, named = allowed_sides(baskets, antecedent, consequent)
-    strata = Strata(baskets)
-    pairs = _testable_pairs(baskets, allowed)
+    same_range, baskets = checked_same_range(same_range), read(baskets)
+    allowed = allowed_sides(baskets, antecedent, consequent)
+    controls, ranges = Controls(baskets, within), Ranges(baskets.vocabulary)
+    pairs = _testable_pairs(baskets, allowed.sides)
+    if same_range is not None:
+        pairs = pairs[ranges.alike(*pairs.T) == same_range]
     tests = np.array(len(pairs), np.float64)
     # Where baskets have a fixed size, any item crowds out every other.
-    room = float(np.clip(1 + strata.sizing.covariance, 0, 1))
+    room = float(np.clip(1 + controls.strata.sizing.covariance, 0, 1))
     limit = room / LEAST_EFFECT
     # Among baskets of one size, two unrelated bundles exclude each other. So the pair must also be
     # rare with no allowance for size.
-    pairs = pairs[_unadjusted(pairs, baskets).interval[1] < limit]
+    plain = _while_both_on_sale(pairs, baskets)
+    pairs = pairs[(plain.expected >= corrections.LEAST_COUNT) & (plain.interval[1] < limit)]
 
-    evidence = strata.assess(Sets.singletons(pairs[:, 0]), Sets.singletons(pairs[:, 1]))
+    evidence = controls.strata.assess(*_sides(pairs))
     tails = evidence.p_below
     if room < 1:
         from scipy.special import bdtr  # a binomial tail; the import is slow, and seldom needed
@@ -53,15 +63,22 @@ def substitutes(
         tails = tails.clip(bdtr(evidence.count, evidence.antecedent_count.astype(int), chances))
     p_values = corrections.bonferroni(tails, tests)
     real = np.flatnonzero((p_values <= level) & (evidence.interval[1] < limit))
-    best = real[np.argsort(evidence.excess[real], kind="stable")[:top]]
-    return measured_rules(
-        (Sets.singletons(pairs[best, 0]), Sets.singletons(pairs[best, 1])),
-        evidence.take(best),
-        p_values[best],
-        baskets,
-        options={"top": top, **named, "alpha": level},
-        note=shortfall_note(len(best), top, "pair", baskets),
-    )
+    looks = controls.second_looks(_sides(pairs[real]))
+    p_values = np.maximum(p_values[real], p_apart(looks, len(real)) * len(real) / _SHARE_FOR_LOOKS)
+    held = np.flatnonzero(p_values <= level)
+    held = held[np.argsort(evidence.excess[real[held]], kind="stable")[:top]]
+
+    sides, evidence = _sides(pairs[real[held]]), evidence.take(real[held])
+    looks = {name: look.take(held) for name, look in looks.items()}
+    options = {"substitutes": True, "top": top, **allowed.options, "alpha": level}
+    options |= {**controls.options, "same_range": same_range}
+    note = joined([shortfall_note(len(held), top, "pair", baskets), controls.note, allowed.note])
+    found = ranked_rules(sides, evidence, baskets, options=options, note=note)
+    return found.with_columns(**measures(sides, evidence, looks, p_values[held], controls, ranges))
+
+
+def _sides(pairs: Int64s) -> tuple[Sets, Sets]:
+    return Sets.singletons(pairs[:, 0]), Sets.singletons(pairs[:, 1])
 
 
 def _testable_pairs(baskets: Baskets, allowed: tuple[Bools, Bools]) -> Int64s:
@@ -81,9 +98,11 @@ def _testable_pairs(baskets: Baskets, allowed: tuple[Bools, Bools]) -> Int64s:
     return pairs.compress(allowed[0][pairs[:, 0]] & allowed[1][pairs[:, 1]], axis=0)
 
 
-def _unadjusted(pairs: Int64s, baskets: Baskets) -> Evidence:
-    """The evidence that counts alone give, with no test."""
+def _while_both_on_sale(pairs: Int64s, baskets: Baskets) -> Evidence:
+    """The evidence that counts alone give, in the time from the later launch to the earlier end."""
+    starts, ends = sale_windows(baskets)
+    rates = baskets.item_counts / (ends - starts).clip(1)
+    shared = (ends[pairs].min(axis=1) - starts[pairs].max(axis=1)).clip(0)
     both = baskets.count(matrix_rows(pairs).rows).astype(np.float64)
-    left, right = baskets.item_counts[pairs].T.astype(np.float64)
-    ones = np.ones(len(pairs))
-    return Evidence(both, left, right, left * right / len(baskets), ones, ones)
+    left, right = np.maximum(rates[pairs].T * shared, both)
+    return Evidence.of_counts(both, left, right, shared.clip(1))

@@ -1,4 +1,4 @@
-"""Find the rules that differ between two sets of baskets."""
+"""Find the rules that differ between two sets of baskets, and say what changed."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,10 +8,12 @@ import polars as pl
 
 from basketry.analysis import corrections
 from basketry.analysis.adjusting import require_rules
+from basketry.analysis.changes import CHANGES, Difference, Sides, is_association, unavailable
+from basketry.analysis.controls import Controls
+from basketry.analysis.discovery import allowed_sides
+from basketry.analysis.ranges import Ranges
 from basketry.analysis.search import RuleSearch
-from basketry.analysis.sizes import measure_sizes
-from basketry.analysis.strata import Strata
-from basketry.core.basket_columns import BasketColumns
+from basketry.analysis.shortlist import Shortlist
 from basketry.core.baskets import Baskets
 from basketry.core.list_columns import code_column, sets_from_column
 from basketry.core.matching import joint_items, match_items
@@ -20,7 +22,7 @@ from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Floats
+from basketry.kernels.support.arrays import Floats, Int32s
 from basketry.reading.reader import read
 
 _SIDES = ("first", "second")
@@ -39,8 +41,10 @@ def compare(
 ) -> pl.DataFrame:
     """The rules whose confidence or support differs between two segments or periods.
 
-    Each rule is counted on both sides and tested among baskets of like size. `alpha` is the
-    expected share of false rows. The candidates are `rules`, or else the leading rules of each set.
+    Each rule is tested among baskets of like size, and by customer where those are known. `change`
+    says what differs: the "association" itself, which ranks first; an item's sales "volume"; or an
+    item's "availability". `alpha` is the expected share of false rows. The candidates are `rules`,
+    or else the leading rules of each set.
     """
     level = corrections.error_rate(alpha)
     sides = [read(first), read(second)]
@@ -49,42 +53,53 @@ def compare(
             raise BasketryError(f"The {name} set has no baskets, so there is nothing to compare.")
     recodings = joint_items(sides[0].vocabulary, sides[1].vocabulary)
     sides = [side.recoded(recoding) for side, recoding in zip(sides, recodings, strict=True)]
-    pooled = _pooled(*sides)
+    both = Sides(*sides)
     candidates = (
-        _leading_rules(pooled, sides) if rules is None else _chosen(rules, pooled.vocabulary)
+        _leading_rules(both.pooled.without_context(), sides)
+        if rules is None
+        else _chosen(rules, both.pooled.vocabulary)
     )
-
-    antecedents, consequents = _sides_of(candidates)
-    question = len(sides[0]), antecedents, consequents
-    p_values, first_is_higher = _test(pooled.without_context(), *question)
+    left, right = _sides_of(candidates)
+    confidence, support = both.differ_in(right, given=left), both.differ_in(left.union(right))
     tests = np.tile(candidates["tests"].to_numpy(), len(_MEASURES)) * len(_MEASURES)
-    p_values = corrections.benjamini_hochberg(p_values, tests)
-    if pooled.customers is not None:  # a difference must be more than a few customers' habit
-        p_values = np.maximum(p_values, _test(pooled, *question)[0])
-    differences = (
-        pl.concat(candidates.with_columns(differs_in=pl.lit(measure)) for measure in _MEASURES)
-        .with_columns(
-            higher_in=pl.Series(_SIDES).gather(1 - first_is_higher),
-            p_value=p_values,
-        )
-        .filter(pl.col("p_value") <= level)
-        .sort("differs_in", "p_value", maintain_order=True)
-        .unique("place", keep="first", maintain_order=True)
+    tested = Difference(*map(np.concatenate, zip(confidence, support, strict=True)))
+    p_values = corrections.benjamini_hochberg(tested.p_value, tests)
+    rows = np.flatnonzero((p_values <= level) & tested.matters)
+
+    # From here on, there is a row for each rule and measure that differs.
+    measure, rule = np.divmod(rows, max(len(candidates), 1))
+    left, right, tested = left.take(rule), right.take(rule), tested.take(rows)
+    itemsets = left.union(right)
+    absent, moved = _items_that_changed(both, itemsets, tested.direction)
+    linked = (measure == 0) & (absent < 0)
+    among = np.flatnonzero(linked)
+    linked[among] = is_association(
+        both, left.take(among), right.take(among), tested.take(among), support.take(rule[among]), level
     )
+    changed = pl.Series(np.where(absent >= 0, absent, moved)).set(pl.Series(linked), None)
+    differences = candidates[rule].with_columns(
+        change=pl.Series(np.where(linked, 0, np.where(absent >= 0, 2, 1))),
+        item=both.pooled.vocabulary.names.gather(changed),
+        differs_in=pl.Series(_MEASURES).gather(measure),
+        first_rate=tested.first,
+        second_rate=tested.second,
+        higher_in=pl.Series(_SIDES).gather((tested.direction < 0).astype(np.int64)),
+        p_value=p_values[rows],
+        strength=-np.abs(tested.excess),
+    )
+    differences = differences.sort("change", "p_value", "strength", maintain_order=True)
+    differences = differences.unique("place", keep="first", maintain_order=True)
     return _table(differences, sides)
 
 
-def _pooled(first: Baskets, second: Baskets) -> Baskets:
-    """The first baskets and then the second. A customer of both counts as two."""
-    pooled = Baskets(Sets.concatenate([first.sets, second.sets]), first.vocabulary)
-    if first.customers is None and second.customers is None:
-        return pooled
-    one, other = (
-        np.full(len(side), -1, np.int32) if side.customers is None else side.customers
-        for side in (first, second)
-    )
-    numbers = pl.Series(np.append(one, np.where(other < 0, -1, other + one.max() + 1)))
-    return replace(pooled, context=BasketColumns(customer=numbers.replace(-1, None)))
+def _items_that_changed(both: Sides, itemsets: Sets, direction: Floats) -> tuple[Int32s, Int32s]:
+    """Of each set's items: one that a side lacked, or -1; and the one that moved most with it."""
+    items, places = np.unique(itemsets.codes, return_inverse=True)
+    sales = both.differ_in(Sets.singletons(items))
+    lacking = unavailable(both, items, sales)[places]
+    movement = direction[itemsets.owners] * np.nan_to_num(sales.log_ratio[places])
+    leaders = np.lexsort((-movement, ~lacking, itemsets.owners))[itemsets.offsets[:-1]]
+    return np.where(lacking[leaders], itemsets.codes[leaders], -1), itemsets.codes[leaders]
 
 
 def _candidates(antecedents: Sets, consequents: Sets, **columns: Any) -> pl.DataFrame:
@@ -130,43 +145,15 @@ def _leaders(
     baskets: Baskets, alpha: float, space: corrections.SearchSpace | None
 ) -> tuple[Sets, Sets]:
     """The sides of the rules with the greatest excess, with each pair in both directions."""
-    every_item = np.ones(len(baskets.vocabulary), np.bool_)
-    allowed, worth = (every_item, every_item), every_item.astype(np.float64)
-    left, right = RuleSearch(Strata(baskets), allowed, _MOST_CANDIDATES, alpha, worth, space).run()
+    allowed, ranges = allowed_sides(baskets).sides, Ranges(baskets.vocabulary)
+    shortlist = Shortlist(ranges, _MOST_CANDIDATES, varied=False, exempt=allowed[0], mixed=False)
+    controls = Controls(baskets.without_context())
+    left, right = RuleSearch(controls, ranges, allowed, shortlist, alpha, space).run()
     pairs = np.flatnonzero(left.sizes == 1)
     return Sets.concatenate([left, right.take(pairs)]), Sets.concatenate([right, left.take(pairs)])
 
 
-def _test(
-    pooled: Baskets, first_count: int, antecedents: Sets, consequents: Sets
-) -> tuple[Floats, Any]:
-    """Two-sided p-values for each rule's confidence and then its support, and if the first leads.
-
-    Each basket gets an extra item that names its side, so "the rule differs" becomes "among the
-    baskets with its antecedent, that item goes with its consequent".
-    """
-    items = len(pooled.vocabulary)
-    names = items + (np.arange(len(pooled)) >= first_count)
-    sets = Sets(
-        pooled.sets.offsets + np.arange(len(pooled) + 1),
-        np.insert(pooled.sets.codes, pooled.sets.offsets[1:], names),
-    )
-    marked = Baskets(sets, Vocabulary.numbered(items + 2), context=pooled.context)
-    # The sides are compared at equal whole sizes, so no consequent moves a basket's stratum.
-    strata = Strata(marked, measure_sizes(pooled)._replace(uncounted=np.ones(items + 2, np.bool_)))
-    nothing = Sets(np.zeros(len(antecedents) + 1), [])
-    given = Sets.concatenate([antecedents, nothing])
-    outcomes = Sets.concatenate([consequents, antecedents.union(consequents)])
-    first, second = (
-        strata.assess(Sets.singletons(np.full(len(given), name)), outcomes, given)
-        for name in (items, items + 1)
-    )
-    # The two differ only in whose customers' habits they allow for.
-    return np.minimum(2 * np.maximum(first.tail, second.tail), 1), first.excess > 0
-
-
 def _table(differences: pl.DataFrame, sides: list[Baskets]) -> pl.DataFrame:
-    differences = differences.sort("p_value", maintain_order=True)
     left, right = _sides_of(differences)
     counted = {
         name: Rules.counted_in(side, left, right, ordered=True)
@@ -178,7 +165,10 @@ def _table(differences: pl.DataFrame, sides: list[Baskets]) -> pl.DataFrame:
         for measure in ("count", "support", "confidence", "lift")
         for name, each in counted.items()
     ]
-    verdicts = differences.select("differs_in", "higher_in", "p_value")
+    verdicts = differences.select(
+        pl.Series("change", CHANGES).gather(differences["change"]),
+        *("differs_in", "first_rate", "second_rate", "higher_in", "item", "p_value"),
+    )
     return pl.DataFrame([rules["antecedent"], rules["consequent"], *verdicts, *measures]).fill_nan(
         None
     )

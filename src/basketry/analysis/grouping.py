@@ -1,20 +1,17 @@
 """Group rules into families of products."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
 
 from basketry.analysis.adjusting import require_rules
+from basketry.analysis.naming import family_names
 from basketry.core.rules import Rules
-from basketry.output.display import first_items
 
 Graph = dict[int, dict[int, float]]
 
 _RESOLUTION = 0.6  # below 1, modularity is slower to split a set of products whose links are uneven
-_ITEMS_IN_A_NAME = 3
-_WORD = re.compile(r"\S*[^\W\d_]{2}\S*")
 
 
 def families(rules: Rules) -> Rules:
@@ -36,8 +33,8 @@ def families(rules: Rules) -> Rules:
 
     members = defaultdict(list)
     for item in np.argsort(-mentions, kind="stable")[: np.count_nonzero(mentions)]:
-        members[community[item]].append(str(rules.vocabulary.labels[item]))
-    names = _names([members[number] for number in numbers])
+        members[community[item]].append(int(item))
+    names = family_names([members[number] for number in numbers], rules.vocabulary)
     return rules.with_columns(family=pl.Series(names).gather(family_of))
 
 
@@ -91,27 +88,3 @@ def _move_nodes(graph: Graph) -> dict[int, int]:
             moved |= best != group[node]
             group[node] = best
     return group
-
-
-def _names(families: list[list[str]]) -> list[str]:
-    """A different name for each list of items: the words that most share, or else its leaders."""
-    themes = [_theme(items) for items in families]
-    uses = Counter(themes)
-    return [
-        f"{theme} ({len(items)} items)" if theme and uses[theme] == 1 else _leaders(items)
-        for theme, items in zip(themes, families, strict=True)
-    ]
-
-
-def _theme(items: list[str]) -> str:
-    """The words that more than two thirds of the items have, as the best example spells them."""
-    words = [_WORD.findall(item) for item in items]
-    uses = Counter(word for each in words for word in {word.casefold() for word in each})
-    common = {word for word, count in uses.items() if count > max(1, len(items) * 2 / 3)}
-    shared = max(([word for word in each if word.casefold() in common] for each in words), key=len)
-    # One word alone, such as "Organic" or "RED", seldom says what the products are.
-    return " ".join(shared) if len(shared) > 1 else ""
-
-
-def _leaders(items: list[str]) -> str:
-    return first_items(items, _ITEMS_IN_A_NAME - (len(items) > _ITEMS_IN_A_NAME))

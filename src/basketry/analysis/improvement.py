@@ -1,14 +1,14 @@
 """Test whether a longer rule improves on its simpler forms."""
 
+from functools import partial
+
 import numpy as np
 
 from basketry.analysis.evidence import LEAST_EFFECT, Evidence
+from basketry.analysis.sizes import COARSE
 from basketry.analysis.strata import Strata
 from basketry.core.sets import Sets
 from basketry.kernels.support.arrays import Bools, Floats
-
-# One antecedent's baskets are too few to fill fine strata. These leave a bias of about 4%.
-_COARSE = 2
 
 
 def improves(strata: Strata, antecedents: Sets, consequents: Sets, alpha: float) -> Bools:
@@ -27,16 +27,18 @@ def improves(strata: Strata, antecedents: Sets, consequents: Sets, alpha: float)
 
 def _adds(strata: Strata, simpler: Sets, added: Sets, consequents: Sets, alpha: float) -> Bools:
     """Whether, among the baskets with `simpler`, the `added` item goes with the consequent."""
-    adds = _is_gain(strata.assess(added, consequents, simpler, _COARSE), strata, alpha)
+    assess = partial(strata.assess, rough=True)
+    adds = _is_gain(assess(added, consequents, simpler, COARSE), strata, alpha)
     # Strata cost power where the baskets with and without the added item differ in size. If those
     # sizes work against the longer rule, the plain test is fair, and gives it a second chance.
-    rules = np.flatnonzero(~adds)
+    if len(rules := np.flatnonzero(~adds)) == 0:
+        return adds
     simpler, added, consequents = (sets.take(rules) for sets in (simpler, added, consequents))
     second = np.flatnonzero(
-        _is_gain(strata.assess(added, consequents, simpler, None), strata, alpha)
+        _is_gain(assess(added, consequents, simpler, None), strata, alpha)
     )
     simpler, added, consequents = (sets.take(second) for sets in (simpler, added, consequents))
-    short, long = (strata.assess(left, consequents) for left in (simpler, simpler.union(added)))
+    short, long = (assess(left, consequents) for left in (simpler, simpler.union(added)))
     fair = long.expected / long.antecedent_count <= short.expected / short.antecedent_count
     adds[rules[second]] = fair
     return adds

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from basketry.analysis.adjusting import aligned, require_rules
+from basketry.analysis.controls import Controls
 from basketry.analysis.corrections import DEFAULT_ALPHA, error_rate
 from basketry.analysis.improvement import improves
-from basketry.analysis.strata import Strata
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold
@@ -20,7 +20,7 @@ from basketry.runtime.threads import parallel_map, spans
 _RULES_PER_TASK = 1 << 12
 
 
-def non_redundant(rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAULT_ALPHA) -> Rules:
+def non_redundant(rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAULT_ALPHA, within: Any = None) -> Rules:
     """`rules` without those that a simpler rule for the same consequent does as well as.
 
     A rule goes if another of `rules` has part of its antecedent and at least its confidence. With
@@ -31,7 +31,7 @@ def non_redundant(rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAU
     if baskets is None:
         return rules
     baskets, antecedents, consequents = aligned(rules, read(baskets))
-    kept = improves(Strata(baskets), antecedents, consequents, level)
+    kept = improves(Controls(baskets, within).strata, antecedents, consequents, level)
     return rules.take(np.flatnonzero(kept))
 
 

@@ -1,31 +1,31 @@
-"""Search for the best real rules, raising the score to beat as they come in."""
+"""Search for the best real rules, raising the score to beat as they come in.
+
+A set of items goes through three stages, and only while it would have a place in the list: it is
+proposed with a bound on its score, then measured, and then given the dearer tests.
+"""
 
 import math
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 
-from basketry.analysis.candidates import Candidates, longer_sets, pairs_and_triples
+from basketry.analysis.candidates import Candidates, Screener, longer_sets
 from basketry.analysis.categories import crosses
+from basketry.analysis.controls import Controls, p_together
 from basketry.analysis.corrections import LEAST_COUNT, SearchSpace
 from basketry.analysis.evidence import Evidence
 from basketry.analysis.improvement import improves
-from basketry.analysis.strata import Strata
+from basketry.analysis.money import Takings
+from basketry.analysis.ranges import Ranges
+from basketry.analysis.shortlist import CONFIRMED, MEASURED, PROPOSED, Shortlist, within_one_range
 from basketry.core.sets import Sets
 from basketry.kernels.statistics.screening import Screen
 from basketry.kernels.support.arrays import Bools, Floats, Int64s
 
 # The screen's statistics are rough, so it passes sets that seem to fall this far short.
 _LENIENCY = 0.5
-_FIRST_BATCH = 128
-
-
-class Finding(NamedTuple):
-    score: float
-    antecedent: tuple[int, ...]
-    consequent: int
+_FIRST_BATCH = 2048
 
 
 def matrix_rows(codes: Int64s) -> Sets:
@@ -33,114 +33,148 @@ def matrix_rows(codes: Int64s) -> Sets:
     return Sets(np.arange(len(codes) + 1) * codes.shape[1], codes.ravel())
 
 
+def _sides(rules: Int64s) -> tuple[Sets, Sets]:
+    """The sides of rules that are rows of a consequent, its antecedent, and then any -1."""
+    antecedents = matrix_rows(np.sort(rules[:, 1:], axis=1))
+    return antecedents.keep_entries(antecedents.codes >= 0), Sets.singletons(rules[:, 0])
+
+
 @dataclass
 class RuleSearch:
     """One search for the `top` rules with one-item consequents, at most one per set of items."""
 
-    strata: Strata
+    controls: Controls
+    ranges: Ranges
     #: The items allowed in antecedents, and in consequents.
     allowed: tuple[Bools, Bools]
-    top: int
+    shortlist: Shortlist
     alpha: float
-    #: Per item: what an excess basket is worth with it as consequent. None ranks by adjusted lift.
-    worth: Floats | None
     #: The rules that `alpha` is shared among. With None, each rule has all of it.
     space: SearchSpace | None
+    by: str = "excess"
     #: Per item: its category, if a rule's two sides must have none in common.
     categories: Int64s | None = None
-    _findings: dict[tuple[int, ...], Finding] = field(default_factory=dict)
-    #: The score to beat, once there are `top` findings.
-    _score_to_beat: float = -math.inf
+    same_range: bool | None = None
+    _takings: Takings | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        #: Per item: the most that an excess basket is worth with it as consequent.
+        self._worth = self.allowed[1].astype(np.float64)
+        if self.by in ("money", "margin"):
+            self._takings = Takings(self.controls.strata, self.allowed[1])
+            self._worth = self._takings.dear_lines(self.by)
 
     def run(self) -> tuple[Sets, Sets]:
         """The antecedents and consequents, best first."""
-        for candidates in pairs_and_triples(self.strata, self.allowed, self._screen):
-            self._test_most_promising_first(candidates)
+        screener = Screener(self.controls.strata, self.allowed)
+        for candidates in screener.pairs(lambda: self._screen(2)):
+            self._consider(candidates)
+        for candidates in screener.triples(lambda: self._screen(3)):
+            self._consider(candidates)
         for size in count(4):
-            longer = longer_sets(self._findings, size)
+            longer = longer_sets(self.shortlist.leading_itemsets(), size)
             if len(longer) == 0:
                 break
-            self._test(longer)
-        best = self._findings.values()
-        consequents = np.array([finding.consequent for finding in best], np.int32)
-        return Sets.from_lists([each.antecedent for each in best]), Sets.singletons(consequents)
+            self._propose(longer, np.full(len(longer), math.inf))
+            self._settle(CONFIRMED)
+        return _sides(self.shortlist.final())
 
-    def _most_lenient_level(self, size: int) -> float:
-        """No rule of `size` items passes with a greater p-value."""
-        if self.space is None:
-            return self.alpha
-        commonest = self.strata.baskets.item_counts.max(initial=1)
-        return float(self.alpha / max(self.space.tests_of_shape(size - 1) / commonest, 1))
-
-    def _screen(self) -> Screen:
-        least_count = LEAST_COUNT
-        if self.worth is not None and self._score_to_beat > 0:  # no excess is above the count
-            least_count = max(
-                least_count, int(self._score_to_beat / self.worth[self.allowed[1]].max())
-            )
+    def _screen(self, size: int) -> Screen:
+        least_count, to_beat, level = LEAST_COUNT, self.shortlist.score_to_beat, self.alpha
+        if self.by != "adjusted_lift" and to_beat > 0:  # no excess is above the count
+            least_count = max(least_count, int(to_beat / self._worth.max()))
+        if self.space is not None:  # no rule of this size passes with a greater p-value
+            commonest = self.controls.baskets.item_counts.max(initial=1)
+            level /= max(self.space.tests_of_shape(size - 1) / commonest, 1)
         # A tail is a little less than exp(-surprise).
-        surprises = (_LENIENCY * -math.log(4 * self._most_lenient_level(size)) for size in (2, 3))
-        return Screen(least_count, *surprises)
+        return Screen(least_count, _LENIENCY * -math.log(4 * level))
 
-    def _test_most_promising_first(self, candidates: Candidates) -> None:
+    def _consider(self, candidates: Candidates) -> None:
+        """Take in the candidates, the most promising first, until the rest cannot get a place."""
         items, counts, baselines = candidates
-        if self.worth is None:
+        if self.by == "adjusted_lift":
             with np.errstate(divide="ignore"):
-                upper_bounds = estimates = counts / baselines / _LENIENCY
+                bounds = counts / baselines / _LENIENCY
         else:
-            worth = np.where(self.allowed[1], self.worth, 0)[items].max(axis=1)
-            upper_bounds, estimates = counts * worth, (counts - baselines) * worth
-        waiting = np.flatnonzero(upper_bounds >= self._score_to_beat)
-        waiting, batch = waiting[np.argsort(-estimates[waiting], kind="stable")], _FIRST_BATCH
+            worth = np.maximum.reduce([self._worth[column] for column in items.T])
+            bounds = (counts - _LENIENCY * baselines) * worth
+        waiting, batch = np.flatnonzero(bounds >= self.shortlist.score_to_beat), _FIRST_BATCH
         while len(waiting):
-            self._test(items[waiting[:batch]])
+            if len(waiting) > batch:
+                waiting = waiting[np.argpartition(-bounds[waiting], batch)]
+            self._propose(items[waiting[:batch]], bounds[waiting[:batch]])
+            self._settle(MEASURED)
             waiting, batch = waiting[batch:], 2 * batch
-            waiting = waiting[upper_bounds[waiting] >= self._score_to_beat]
+            if not (bounds[waiting] >= self.shortlist.score_to_beat).any():
+                self._settle(CONFIRMED)  # which may lower the score to beat
+                waiting = waiting[bounds[waiting] >= self.shortlist.score_to_beat]
 
-    def _test(self, itemsets: Int64s) -> None:
-        """Test each rule that each set can make, and keep the best of those that are real."""
-        owners, antecedents, consequents = self._rules_of(itemsets)
-        sides = matrix_rows(antecedents), Sets.singletons(consequents)
-        evidence = self.strata.assess(*sides)
-        worth = np.ones(len(owners)) if self.worth is None else self.worth[consequents]
-        scores = evidence.adjusted_lift if self.worth is None else evidence.excess * worth
-        passes = self._significant(sides, evidence)
-        passes &= np.isin(
-            owners, owners[passes & (scores >= self._score_to_beat)]
-        )  # spare the next test
-        real = np.flatnonzero(passes)
-        real = real[improves(self.strata, sides[0].take(real), sides[1].take(real), self.alpha)]
+    def _propose(self, itemsets: Int64s, bounds: Floats) -> None:
+        """Each set stands for its rule that is likeliest to have room: one across ranges."""
+        owners, rules = self._rules_of(itemsets)
+        if itemsets.shape[1] > 2:
+            order = np.argsort(2 * owners + within_one_range(self.ranges, rules), kind="stable")
+            owners, rules = owners[order], rules[order]
+        first = np.diff(owners, prepend=-1) > 0
+        self.shortlist.add(rules[first], bounds[owners[first]], PROPOSED)
 
-        # A set's place goes to the rule whose consequent is worth most. Failing that, a pair
-        # reads best in its more confident direction, and a longer rule where it applies most.
-        applies_to = evidence.antecedent_count * (1 if itemsets.shape[1] == 2 else -1)
-        real = real[np.lexsort((applies_to[real], -worth[real], owners[real]))]
-        real = real[np.diff(owners[real], prepend=-1) > 0]
-        for rule in real[scores[real] >= self._score_to_beat]:
-            finding = Finding(scores[rule], tuple(antecedents[rule].tolist()), consequents[rule])
-            self._findings[tuple(itemsets[owners[rule]].tolist())] = finding
-        self._keep_the_best()
+    def _settle(self, goal: int) -> None:
+        """Work on the sets that have a place, until each of those has reached the stage `goal`."""
+        while (work := self.shortlist.take_unfinished(goal)) is not None:
+            stage, rules = work
+            sizes = (rules >= 0).sum(axis=1)
+            for size in np.flatnonzero(np.bincount(sizes)):
+                best = self._best_rules(rules[sizes == size, :size], thorough=stage == MEASURED)
+                self.shortlist.add(*best, stage + 1)
 
-    def _significant(self, sides: tuple[Sets, Sets], evidence: Evidence) -> Bools:
+    def _best_rules(self, itemsets: Int64s, thorough: bool) -> tuple[Int64s, Floats]:
+        """The best real rule that each set can make, if any, and its score."""
+        owners, rules = self._rules_of(itemsets)
+        evidence = self.controls.strata.assess(*(sides := _sides(rules)), rough=True)
         tests = self.space.tests(*sides, evidence.antecedent_count) if self.space else 1
-        passes = (evidence.p_above * tests <= self.alpha) & (evidence.count >= LEAST_COUNT)
-        return passes & evidence.matters(len(self.strata.baskets))
+        levels = np.full(len(rules), self.alpha) / tests
+        passes = (evidence.p_above <= levels) & (evidence.count >= LEAST_COUNT)
+        real = np.flatnonzero(passes & evidence.matters(len(self.controls.baskets)))
+        scores, money = evidence.adjusted_lift, np.zeros(len(rules))
+        if self._takings is not None:
+            money[real] = self._takings.worth(self.by, _sides(rules[real]), evidence.take(real))[0]
+            scores, real = money, real[money[real] > 0]
+        elif self.by == "excess":
+            scores = evidence.excess
 
-    def _rules_of(self, itemsets: Int64s) -> tuple[Int64s, Int64s, Int64s]:
-        """For each allowed rule: its row of `itemsets`, its antecedent and its consequent."""
+        # A set's place goes to the rule that is worth most. Failing that, a pair reads best in its
+        # more confident direction, and a longer rule where it applies most.
+        applies_to = evidence.antecedent_count * (1 if itemsets.shape[1] == 2 else -1)
+        real = real[np.lexsort((rules[real, 0], applies_to[real], -money[real], owners[real]))]
+        best = [np.empty(0, np.int64)]
+        while len(real):
+            first = np.diff(owners[real], prepend=-1) > 0
+            tried, real = real[first], real[~first]
+            if thorough:
+                tried = tried[self._hold_up(rules[tried], evidence.take(tried), levels[tried])]
+            best.append(tried)
+            real = real[~np.isin(owners[real], owners[tried])]
+        chosen = np.concatenate(best)
+        return rules[chosen], scores[chosen]
+
+    def _hold_up(self, rules: Int64s, evidence: Evidence, levels: Floats) -> Bools:
+        """Whether each rule improves on its simpler forms, and survives the second looks."""
+        passes = improves(self.controls.strata, *_sides(rules), self.alpha)
+        looks = self.controls.second_looks(_sides(rules[passes]), rough=True)
+        passes[passes] = p_together(evidence.take(passes), looks) <= levels[passes]
+        return passes
+
+    def _rules_of(self, itemsets: Int64s) -> tuple[Int64s, Int64s]:
+        """Each allowed rule that the sets can make: its row of `itemsets`, and the rule."""
         size = itemsets.shape[1]
-        others = [[other for other in range(size) if other != place] for place in range(size)]
-        antecedents, consequents = itemsets[:, others].reshape(-1, size - 1), itemsets.ravel()
-        wanted = self.allowed[0][antecedents].all(axis=1) & self.allowed[1][consequents]
+        turns = (np.arange(size)[:, None] + np.arange(size)) % size
+        rules = np.sort(itemsets, axis=1)[:, turns].reshape(-1, size)
+        wanted = self.allowed[1][rules[:, 0]]
+        for column in rules.T[1:]:
+            wanted &= self.allowed[0][column]
         if self.categories is not None:
-            wanted &= crosses(
-                matrix_rows(antecedents), Sets.singletons(consequents), self.categories
-            )
-        rules = np.flatnonzero(wanted)
-        return rules // size, antecedents[rules], consequents[rules]
-
-    def _keep_the_best(self) -> None:
-        ranking = sorted(self._findings.items(), key=lambda entry: (-entry[1].score, entry[0]))
-        self._findings = dict(ranking[: self.top])
-        if len(ranking) >= self.top:
-            self._score_to_beat = ranking[self.top - 1][1].score
+            wanted &= crosses(*_sides(rules), self.categories)
+        if self.same_range is not None:
+            wanted &= within_one_range(self.ranges, rules) == self.same_range
+        kept = np.flatnonzero(wanted)
+        return kept // size, rules[kept]

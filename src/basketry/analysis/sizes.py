@@ -9,6 +9,8 @@ from basketry.kernels.support.arrays import Bools, Int64s
 
 #: Each stratum's sizes over the last one's. What varies within one biases a lift by about 0.3%.
 FINE = 1.2
+#: For groups of baskets too small to fill fine strata. These leave a bias of about 1.5% and 4%.
+MEDIUM, COARSE = 1.5, 2.0
 
 _LEAST_BUNDLED_COUNT = 10
 _MOST_OF_ITS_SIZE = 0.5

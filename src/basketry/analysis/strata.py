@@ -1,72 +1,101 @@
-"""Group baskets by size, so that a rule is judged only among baskets that are alike.
+"""Sort baskets into strata, so that a rule is judged only among baskets that are alike.
 
-A basket's stratum is its number of items *other than the consequent's*. If items are dealt at
-random into baskets of any sizes, the consequent is exactly independent of which the others are
-once their number is known. That holds for antecedents of any length, and for popular items.
+A stratum is a group, such as a month, and a number of items *other than the consequent's*. If items
+are dealt at random into baskets of any sizes, the consequent is exactly independent of which the
+others are once their number is known. That holds for antecedents of any length, and for popular
+items.
 """
+
+import math
 
 import numpy as np
 
 from basketry.analysis.evidence import Evidence
-from basketry.analysis.sizes import FINE, Sizing, measure_sizes, size_edges
+from basketry.analysis.sizes import FINE, MEDIUM, Sizing, measure_sizes, size_edges
 from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
+from basketry.core.vocabulary import Vocabulary
 from basketry.kernels.statistics.strata import (
     FIELDS,
     Index,
+    Layout,
     RulesToTest,
     assess_rules,
     fill_bitsets,
 )
-from basketry.kernels.support.arrays import Floats, Int32s, Int64s, Rows, as_contiguous, offsets_of
+from basketry.kernels.support.arrays import Int32s, Int64s, as_contiguous
 from basketry.runtime.threads import parallel_map, spans
 
 _BITSET_SHARE = 1 / 256  # a rarer item's bitset is made when needed, which bounds the memory
 _STEPS_PER_TASK = 1 << 19
+_LEAST_FOR_FINE = 1000  # baskets in an average group
+_BEYOND_DOUBT = 10.0  # a z that passes any correction
 
 
 class Strata:
-    """Baskets in order of size, indexed by item."""
+    """Baskets in order of group and size, indexed by item."""
 
-    def __init__(self, baskets: Baskets, sizing: Sizing | None = None) -> None:
-        self.baskets, self.sizing = baskets, sizing or measure_sizes(baskets)
-        sizes = self.sizing.sizes
-        # NumPy sorts 16-bit integers by radix, which is much quicker.
-        keys = sizes.astype(np.uint16) if sizes.max(initial=0) < 2**16 else sizes
-        self.order = np.argsort(keys, kind="stable")
+    def __init__(
+        self,
+        baskets: Baskets,
+        sizing: Sizing | None = None,
+        groups: Int64s | None = None,
+        threads: int | None = None,
+    ) -> None:
+        """`groups` has a number from 0 for each basket."""
+        self.baskets, self.sizing, self.threads = baskets, sizing or measure_sizes(baskets), threads
+        self.order = _stable_order(self.sizing.sizes)
+        if groups is None:
+            groups = np.zeros(len(baskets), np.int64)
+        else:
+            self.order = self.order[_stable_order(groups[self.order])]
+        self._groups, self._sizes = groups[self.order], self.sizing.sizes[self.order]
+        self._group_count = int(groups.max(initial=0)) + 1
+        is_fine = self._group_count == 1 or len(baskets) >= _LEAST_FOR_FINE * self._group_count
+        self._growth = FINE if is_fine else MEDIUM
+        self._layouts: dict[tuple[int, float | None], Layout] = {}
+
         counts = baskets.item_counts
         self.holders = baskets.sets.transposed(len(counts), self.order)
-
         common = counts >= _BITSET_SHARE * len(baskets)
         bitset_of = as_contiguous(np.where(common, np.cumsum(common) - 1, -1), np.int32)
         bitsets = np.empty((common.sum(), len(baskets) // 64 + 1), np.uint64)
-        self._index = Index(self.holders.rows, bitset_of, bitsets, self._customers())
-        fill_bitsets(self._index)
+        self.index = Index(self.holders.rows, bitset_of, bitsets, self._customers())
+        fill_bitsets(self.index)
 
     def _customers(self) -> Int32s:
         if self.baskets.customers is None:
             return np.empty(0, np.int32)
-        known = self.baskets.customers[self.order]
-        each_alone = np.where(known < 0, -1 - np.arange(len(known)), known)
-        return as_contiguous(np.unique(each_alone, return_inverse=True)[1], np.int32)
+        return as_contiguous(each_customer(self.baskets.customers)[self.order], np.int32)
 
-    def bounds(self, most_held: int, growth: float | None = FINE) -> Int64s:
-        """Where each stratum starts, among baskets that hold 0 to `most_held` consequent items."""
+    def size_classes(self, most_held: int, growth: float | None = FINE) -> Int32s:
+        """Each basket's class of size, if it holds 0 to `most_held` of a consequent's items."""
         # Sizes that vary no more than independent items make them, as in a table, explain nothing.
         if growth is None or self.sizing.covariance <= 0:
-            return np.tile([0, len(self.baskets)], (most_held + 1, 1))
-        frequencies = np.bincount(self.sizing.sizes)
+            return np.zeros((most_held + 1, len(self.baskets)), np.int32)
+        frequencies = np.bincount(self._sizes)
         edges = size_edges(len(frequencies) - 1, growth)
         # Where sizes come in lumps, as with boxes of 5 or 50, no basket is one item smaller. The
         # comparison is then with baskets of the same size, which errs on the side of caution.
         others = np.arange(len(frequencies))
         lump = (frequencies > 10 * (np.roll(frequencies, 1) + 1)) & (others > 1)
         one_fewer = np.where(lump, others, np.maximum(others - 1, 0))
-        starts, bounds = offsets_of(frequencies), []
+        classes = []
         for _ in range(most_held + 1):
-            bounds.append(starts[np.searchsorted(others, edges)])
+            classes.append((np.searchsorted(edges, others, "right") - 1).astype(np.int32))
             others = one_fewer[others]
-        return np.array(bounds)
+        return np.array([each[self._sizes] for each in classes])
+
+    def _layout(self, most_held: int, growth: float | None) -> Layout:
+        if (most_held, growth) not in self._layouts:
+            classes = self.size_classes(most_held, growth)
+            cells = self._groups * (int(classes.max(initial=0)) + 1) + classes
+            in_use = np.bincount(cells.ravel()) > 0
+            strata = (np.cumsum(in_use, dtype=np.int32) - 1)[cells]
+            bounds = np.zeros((most_held + 1, in_use.sum() + 1), np.int64)
+            bounds[:, 1:] = [np.bincount(row, minlength=in_use.sum()).cumsum() for row in strata]
+            self._layouts[most_held, growth] = Layout(bounds, strata, self._group_count > 1)
+        return self._layouts[most_held, growth]
 
     def assess(
         self,
@@ -74,29 +103,60 @@ class Strata:
         consequents: Sets,
         given: Sets | None = None,
         growth: float | None = FINE,
+        *,
+        rough: bool = False,
     ) -> Evidence:
         """Test each rule, among all baskets or among those that hold its `given` items.
 
-        With no `growth` there is one stratum, which is the plain test.
+        With no `growth`, size is not allowed for. `rough` is quicker, and overstates only p-values
+        that are below about 1e-23 anyway.
         """
         if given is None:
             given = Sets(np.zeros(len(antecedents) + 1), [])
-        bounds = self.bounds(int(consequents.sizes.max(initial=1)), growth)
+        layout = self._layout(
+            int(consequents.sizes.max(initial=1)), growth and max(growth, self._growth)
+        )
         # A consequent that is left out of the sizes does not move its baskets to another stratum.
-        layouts = np.stack([bounds, bounds[[0] * len(bounds)]])
-        layout_of = consequents.count_marked(self.sizing.uncounted).clip(max=1)
+        counted = consequents.count_marked(self.sizing.uncounted) == 0
+        rules = RulesToTest(given.rows, antecedents.rows, consequents.rows, counted)
+        order = _stable_order(consequents.codes[consequents.offsets[:-1]])
+        fields, enough = np.empty((len(order), len(FIELDS))), _BEYOND_DOUBT if rough else math.inf
 
-        def assess_span(span: tuple[int, int]) -> Floats:
-            start, stop = span
-            scope, left, right = (
-                Rows(side.offsets[start : stop + 1], side.codes)
-                for side in (given, antecedents, consequents)
-            )
-            rules = RulesToTest(scope, left, right, layout_of[start:stop])
-            fields = np.empty((len(FIELDS), stop - start))
-            assess_rules(self._index, layouts, rules, fields)
-            return fields
+        def assess_span(span: tuple[int, int]) -> None:
+            assess_rules(self.index, layout, rules, order[slice(*span)], enough, fields)
 
-        tasks = spans(len(antecedents), 1 + _STEPS_PER_TASK // (len(self.baskets) // 64 + 512))
-        parts = parallel_map(assess_span, tasks or [(0, 0)], activity="Testing rules")
-        return Evidence(**dict(zip(FIELDS, np.hstack(parts), strict=True)))
+        steps = len(self.baskets) // 64 + 512 + 8 * min(layout.bounds.shape[1], 1000)
+        tasks = spans(len(order), 8 + _STEPS_PER_TASK // steps)
+        parallel_map(assess_span, tasks, self.threads, "Testing rules")
+        evidence = Evidence(**dict(zip(FIELDS, fields.T, strict=True)))
+        if not layout.leave_one_out:
+            return evidence
+        # Rare items may have no other basket in their strata, and nothing would be expected.
+        plain = evidence.antecedent_count * evidence.consequent_count / len(self.baskets)
+        with_own = evidence.count - evidence.concordant + evidence.discordant
+        return evidence._replace(expected=evidence.expected.clip(np.minimum(plain, with_own)))
+
+
+def each_customer(customers: Int32s) -> Int64s:
+    """A number from 0 for each basket's customer. A basket with none has a number of its own."""
+    unknown = customers < 0
+    return np.where(unknown, customers.max(initial=-1) + np.cumsum(unknown), customers)
+
+
+def with_markers(baskets: Baskets, groups: Int64s) -> tuple[Baskets, Sizing]:
+    """The baskets, each with a further item that names its group, and their sizes without it.
+
+    The marker of group `g` has the code `len(baskets.vocabulary) + g`.
+    """
+    items, markers = len(baskets.vocabulary), int(groups.max(initial=0)) + 1
+    offsets = baskets.sets.offsets
+    codes = np.insert(baskets.sets.codes, offsets[1:], items + groups)
+    sets, sizing = Sets(offsets + np.arange(len(offsets)), codes), measure_sizes(baskets)
+    marked = Baskets(sets, Vocabulary.numbered(items + markers), context=baskets.context)
+    return marked, sizing._replace(uncounted=np.append(sizing.uncounted, [True] * markers))
+
+
+def _stable_order(keys: Int64s | Int32s) -> Int64s:
+    """NumPy sorts 16-bit integers by radix, which is much quicker."""
+    narrow = keys.astype(np.uint16) if keys.max(initial=0) < 2**16 else keys
+    return np.argsort(narrow, kind="stable")

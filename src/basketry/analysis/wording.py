@@ -7,7 +7,7 @@ import polars as pl
 
 from basketry.analysis.adjusting import require_rules
 from basketry.core.rules import Rules
-from basketry.output.display import counted, format_cell, join_items
+from basketry.output.display import counted, format_cell, listed
 
 
 def sentences(rules: Rules | pl.DataFrame) -> list[str]:
@@ -15,12 +15,13 @@ def sentences(rules: Rules | pl.DataFrame) -> list[str]:
     if isinstance(rules, pl.DataFrame) and "differs_in" in rules.columns:
         return [_difference(row) for row in rules.iter_rows(named=True)]
     rules = require_rules(rules)
+    alike = listed(["size", *(rules.options.get("within") or ())])
     pairs = zip(rules, rules["antecedent_count"], strict=True)
-    return [_rule(dict(rule, antecedent_count=count)) for rule, count in pairs]
+    return [_rule(dict(rule, antecedent_count=count), alike) for rule, count in pairs]
 
 
-def _rule(rule: dict[str, Any]) -> str:
-    left, right, count = _listed(rule["antecedent"]), _listed(rule["consequent"]), rule["count"]
+def _rule(rule: dict[str, Any], alike: str) -> str:
+    left, right, count = listed(rule["antecedent"]), listed(rule["consequent"]), rule["count"]
     if rule["antecedent_count"] == 0:
         return f"No basket has {left}."
     avoided = rule.get("adjusted_lift", rule["lift"]) < 1
@@ -33,27 +34,51 @@ def _rule(rule: dict[str, Any]) -> str:
         overall = f", {rule['lift']:,.1f} times the rate in all baskets" if count else ""
         return f"{sentence}{overall}."
     expected = count - rule["excess"]
-    sentence += f"; in baskets of those sizes, chance would give {_roughly(expected)}."
-    if not avoided and math.isfinite(rule.get("money", math.nan)):
-        sentence += f" The excess is associated with {rule['money']:,.2f} in revenue."
+    sentence += f"; for the same {alike}, chance would give {_roughly(expected)}."
+    if avoided:
+        return sentence
+    worth = [
+        f"{_money(rule, measure)} in {noun}"
+        for measure, noun in (("money", "sales"), ("margin", "margin"))
+        if math.isfinite(rule.get(measure, math.nan))
+    ]
+    if worth:
+        sentence += f" The extra baskets account for {' and '.join(worth)}."
+    if missed := rule["antecedent_count"] - count:
+        sentence += f" An offer would be for the other {counted(missed, 'basket')}."
     return sentence
 
 
+def _money(rule: dict[str, Any], measure: str) -> str:
+    """Such as "about 2,500 (2,100 to 2,900)". More digits would claim more than is known."""
+    value, low, high = (rule.get(measure + end) for end in ("", "_low", "_high"))
+    span = "" if low is None else f" ({_rounded(low)} to {_rounded(high)})"
+    return f"about {_rounded(value)}{span}"
+
+
+def _rounded(amount: Any) -> str:
+    """To three digits, and towards zero, so that it stays within what the item sold."""
+    if abs(amount) < 100:
+        return f"{amount:.2f}"
+    step = 10 ** (int(math.log10(abs(amount))) - 2)
+    return f"{int(amount / step) * step:,}"
+
+
 def _difference(row: dict[str, Any]) -> str:
-    measure = row["differs_in"]
-    first, second = (
-        f"{row[f'{side}_count']:,} ({_percent(row[f'{side}_{measure}'])}) in the {side} set"
-        for side in ("first", "second")
-    )
-    if measure == "support":
-        return f"Baskets with {_listed(row['antecedent'] + row['consequent'])}: {first}, {second}."
-    left, right = _listed(row["antecedent"]), _listed(row["consequent"])
-    return f"Of the baskets with {left}, those that also have {right}: {first}, {second}."
-
-
-def _listed(items: list[Any]) -> str:
-    last = join_items(items[-1:])
-    return f"{join_items(items[:-1])} and {last}" if len(items) > 1 else last
+    first, second = (format_cell("share", row[f"{side}_rate"]) for side in ("first", "second"))
+    rates = f"{first} in the first set and {second} in the second, at like basket sizes."
+    left, right = listed(row["antecedent"]), listed(row["consequent"])
+    if row["differs_in"] == "support":
+        measured = f"Baskets with {listed(row['antecedent'] + row['consequent'])}: {rates}"
+    else:
+        measured = f"Of the baskets with {left}, those that also have {right}: {rates}"
+    higher, item = row["higher_in"], listed([row["item"]])
+    reasons = {
+        "association": f"The link itself is stronger in the {higher}.",
+        "volume": f"That follows how much is sold, above all of {item}.",
+        "availability": f"One set had {item} on sale for little or none of the time.",
+    }
+    return f"{measured} {reasons[row['change']]}"
 
 
 def _percent(share: float) -> str:

@@ -4,18 +4,19 @@ import argparse
 from typing import TYPE_CHECKING
 
 from basketry.cli import output
-from basketry.cli.messages import showing_progress
+from basketry.cli.messages import say, showing_progress
 from basketry.cli.options import SIDES, Commands, add_command, add_flags, given
 from basketry.cli.source import add_reading_flags, add_source, read_baskets
 from basketry.errors import BasketryError
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from basketry.cli.options import Flags
     from basketry.core.baskets import Baskets
     from basketry.core.rules import Rules
     from basketry.output.display import View
+
+# Of compare's table: the rates that were tested, so that a row fits a narrow terminal.
+_ON_SCREEN = (*SIDES, "change", "first_rate", "second_rate", "differs_in", "item", "p_value")
 
 
 def register(commands: Commands) -> None:
@@ -24,7 +25,7 @@ def register(commands: Commands) -> None:
     )
     add_source(parser)
     flags = parser.add_argument_group("findings")
-    add_flags(flags, "top", "by", *SIDES)
+    add_flags(flags, "top", "by", *SIDES, "within", "same_range", "diverse", "threads")
     flags.add_argument(
         "--substitutes", action="store_true", help="find items that avoid each other"
     )
@@ -50,12 +51,13 @@ def add_refinements(parser: argparse.ArgumentParser) -> None:
     """Add the flags that `refine` and `emit_rules` obey."""
     flags = parser.add_argument_group("refining")
     flags.add_argument(
-        "--adjust", action="store_true", help="add measures that allow for basket size"
+        "--adjust", action="store_true", help="add measures that allow for size and season"
     )
     flags.add_argument(
-        "--significant", action="store_true", help="keep rules that size and chance do not explain"
+        "--significant", action="store_true", help="keep rules that pass the test of discover"
     )
     flags.add_argument("--method", help="for --significant: holm (the default) or bh")
+    add_flags(flags, "within")
     flags.add_argument(
         "--non-redundant", action="store_true", help="drop rules that a simpler one does as well as"
     )
@@ -84,19 +86,21 @@ def refine(rules: "Rules", baskets: "Baskets", options: argparse.Namespace) -> "
 
     if (testing := given(options, "method", "alpha")) and not options.significant:
         raise BasketryError(f"`{next(iter(testing))}=` needs `significant=True`.")
+    if (fixed := given(options, "within")) and not (options.significant or options.adjust):
+        raise BasketryError("`within=` needs `significant=True` or `adjust=True`.")
     if options.category_column and not options.cross_category:
         raise BasketryError("`category_column=` needs `cross_category=`.")
     if options.non_redundant:  # first, while the simpler rules are all there to compare with
         rules = analysis.non_redundant(
-            rules, baskets if options.significant else None, **given(options, "alpha")
+            rules, baskets if options.significant else None, **given(options, "alpha"), **fixed
         )
     if options.cross_category:
         column = options.category_column
         rules = analysis.cross_category(rules, options.cross_category, category_column=column)
     if options.significant:
-        rules = analysis.significant(rules, baskets, **testing)
+        rules = analysis.significant(rules, baskets, **testing, **fixed)
     elif options.adjust:
-        rules = analysis.adjust(rules, baskets)
+        rules = analysis.adjust(rules, baskets, **fixed)
     return analysis.families(rules) if options.families else rules
 
 
@@ -119,8 +123,8 @@ def _discover(options: argparse.Namespace) -> None:
     from basketry import analysis
 
     output.check_output(options)
-    shared = given(options, "top", "antecedent", "consequent", "alpha")
-    for_rules = given(options, "by", "cross_category", "category_column")
+    shared = given(options, "top", "antecedent", "consequent", "within", "same_range", "alpha")
+    for_rules = given(options, "by", "diverse", "cross_category", "category_column", "threads")
     if options.substitutes and for_rules:
         raise BasketryError(f"`{next(iter(for_rules))}=` does not apply with `substitutes=True`.")
     find = analysis.substitutes if options.substitutes else analysis.discover
@@ -133,6 +137,7 @@ def _compare(options: argparse.Namespace) -> None:
     import polars as pl
 
     from basketry.analysis import compare, sentences
+    from basketry.analysis.corrections import DEFAULT_ALPHA
     from basketry.core.column_specs import SPECS
     from basketry.output.display import View, counted
 
@@ -146,34 +151,32 @@ def _compare(options: argparse.Namespace) -> None:
         first = _read_side(sources[0], options.first, options)
         second = _read_side(sources[1], options.second, options)
         table = compare(first, second, **given(options, "alpha"))
+    names = [
+        condition or side.source["source"]
+        for side, condition in ((first, options.first), (second, options.second))
+    ]
     title = (
         f"{counted(len(table), 'rule')} that differ{'s' * (len(table) == 1)} between the first "
-        f"{counted(len(first), 'basket')} and the second {len(second):,}"
+        f"{counted(len(first), 'basket')} ({names[0]}) and the second {len(second):,} ({names[1]})"
     )
+    if len(table):
+        kinds = table["change"].value_counts(name="rules").sort("rules", "change", descending=True)
+        say(f"By change: {', '.join(f'{rules:,} {kind}' for kind, rules in kinds.rows())}.", options)
     shown = table.head(options.show)
-    view = View(title, _side_by_side(shown), len(table) - len(shown), specs=SPECS)
+    view = View(title, shown.select(_ON_SCREEN), len(table) - len(shown), specs=SPECS)
     if not _is_for_reading(options):
         said = (
             {"sentence": pl.Series(sentences(table), dtype=pl.String)} if options.sentences else {}
         )
-        output.emit_table(table.with_columns(**said), title, options, SPECS)
+        settings = {"first": names[0], "second": names[1], "alpha": options.alpha or DEFAULT_ALPHA}
+        for side, baskets in (("first", first), ("second", second)):
+            facts = {"baskets": len(baskets), **baskets.source}
+            settings |= {f"{side}: {name}": value for name, value in facts.items()}
+        output.emit_table(table.with_columns(**said), title, options, SPECS, settings)
     elif options.sentences:
         _show_sentences(view, sentences(shown), options)
     else:
         output.show_view(view, options)
-
-
-def _side_by_side(differences: "pl.DataFrame") -> "pl.DataFrame":
-    """Only the measure that differs, for each side, so that both fit a narrow terminal."""
-    import polars as pl
-
-    def share(side: str) -> pl.Expr:
-        by_support = pl.when(pl.col("differs_in") == "support").then(f"{side}_support")
-        return by_support.otherwise(f"{side}_confidence").alias(f"{side}_share")
-
-    shares = share("first"), share("second")
-    counts = "first_count", "second_count"
-    return differences.select("antecedent", "consequent", "differs_in", *shares, "p_value", *counts)
 
 
 def _read_side(source: str, condition: str | None, options: argparse.Namespace) -> "Baskets":

@@ -11,13 +11,13 @@ from difflib import get_close_matches
 from importlib import import_module
 
 from basketry import __version__
-from basketry.cli import analysis, baskets, mining, preparing, recommending, reporting
+from basketry.cli import analysis, baskets, mining, preparing, recommending, reporting, tables
 from basketry.cli.messages import notes_on_stderr, say
 from basketry.cli.output import cannot_print
 from basketry.errors import BasketryError
 
 # Each module adds its commands in `register`, and imports the library only when one runs.
-_COMMAND_MODULES = (baskets, mining, analysis, reporting, recommending, preparing)
+_COMMAND_MODULES = (baskets, mining, analysis, tables, reporting, recommending, preparing)
 
 
 def build_parser() -> argparse.ArgumentParser:

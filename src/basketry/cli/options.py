@@ -25,7 +25,10 @@ _SHARED = {
     "threads": ("N", "default: BASKETRY_THREADS, or one for each core"),
     "max_results": ("N", "refuse more rows than this (default 20 million)"),
     "top": ("N", "most findings (default 100)"),
-    "by": ("RANKING", "excess (the default), adjusted_lift or money"),
+    "by": ("RANKING", "excess (the default), adjusted_lift, money or margin"),
+    "within": ("COLUMN", 'a basket column or a period to hold fixed; repeat for more; "" for none'),
+    "same_range": ("", "keep only rules within one range of products, or only the others"),
+    "diverse": ("", "keep the list varied (the default), or give the plain ranking"),
     "alpha": ("RATE", "the error rate to allow (default 0.05)"),
 }
 
@@ -58,4 +61,4 @@ def add_flag(
 def add_flags(group: "Flags", *names: str) -> None:
     """Add the flag for each of these shared options."""
     for name in names:
-        add_flag(group, name, *_SHARED[name], repeated=name in SIDES)
+        add_flag(group, name, *_SHARED[name], repeated=name in (*SIDES, "within"))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from basketry.output.display import View
 
 _WIDTH_OFF_A_TERMINAL = 200
+_NO_SETTINGS = ("run", "read_as", "output", "format", "show", "plot")
 
 
 def add_output(parser: argparse.ArgumentParser, rows: int | None = 20) -> "Flags":
@@ -115,25 +116,36 @@ def show(renderable: Any) -> None:
 
 def emit(result: "Result", options: argparse.Namespace) -> None:
     """Send itemsets or rules where the flags say, best first."""
+    from dataclasses import replace
+
     say_note(result, options)
     if not options.output and options.format == "table":
         show_view(result.view(options.show), options)
     elif options.output:
-        result.write(options.output)
+        is_workbook = options.output.lower().endswith(".xlsx")
+        source = {**settings_of(options), **result.source} if is_workbook else result.source
+        replace(result, source=source).write(options.output)
         _say_written(len(result), result.noun, options)
     else:
         emit_table(result.to_polars(), "", options)
 
 
 def emit_table(
-    table: "pl.DataFrame", title: str, options: argparse.Namespace, specs: "Specs | None" = None
+    table: "pl.DataFrame",
+    title: str,
+    options: argparse.Namespace,
+    specs: "Specs | None" = None,
+    settings: dict[str, Any] | None = None,
 ) -> None:
-    """Send any other table where the flags say, in the order that it has."""
+    """Send any other table where the flags say, in the order that it has.
+
+    A workbook lists `settings`, or by default the source and the flags.
+    """
     from basketry.output.display import View
     from basketry.output.writers import write_table, write_text
 
     if options.output:
-        write_table(table, options.output, specs=specs)
+        write_table(table, options.output, settings or settings_of(options), specs)
         _say_written(len(table), "row", options)
     elif options.format == "table":
         shown = table.head(options.show)
@@ -141,6 +153,17 @@ def emit_table(
     else:
         with standard_output() as out:
             write_text(table, out.buffer, options.format)
+
+
+def settings_of(options: argparse.Namespace) -> dict[str, Any]:
+    """How the baskets were read, and the flags that were given. Files are named without folders."""
+    read_as = getattr(options, "read_as", {})
+    flags = {
+        name: os.path.basename(value) if isinstance(value, str) and os.path.isfile(value) else value
+        for name, value in vars(options).items()
+        if value is not None and value is not False and name not in _NO_SETTINGS
+    }
+    return {**read_as, **flags, **read_as}  # first in order, and in rank
 
 
 def say_note(result: "Result", options: argparse.Namespace) -> None:

@@ -7,7 +7,7 @@ from basketry.cli.messages import say, showing_progress
 from basketry.cli.options import SIDES, SUPPORT, Commands, add_command, add_flags, given
 from basketry.cli.source import add_source, read_baskets
 
-_FOR_DISCOVERY = ("top", "by", "alpha")
+_FOR_DISCOVERY = ("top", "by", "within", "same_range", "diverse", "alpha")
 _FOR_MINING = (*SUPPORT, "min_confidence", "min_lift", "max_size", "max_consequent", "max_results")
 
 

@@ -27,4 +27,6 @@ def read_baskets(options: argparse.Namespace, **overrides: Any) -> "Baskets":
     from basketry.reading.reader import read
 
     settings = given(options, *DECLARED) | overrides
-    return read(settings.pop("source") if "source" in settings else options.source, **settings)
+    baskets = read(settings.pop("source") if "source" in settings else options.source, **settings)
+    options.read_as = baskets.source  # for a workbook's sheet of settings
+    return baskets

@@ -94,6 +94,11 @@ class Baskets:
         """The item labels, in order."""
         return list(self.vocabulary.labels)
 
+    @property
+    def source(self) -> dict[str, Any]:
+        """Where these baskets came from and how they were read, as results record it."""
+        return self.origin.settings if self.origin else {}
+
     @cached_property
     def item_counts(self) -> Int64s:
         """The number of baskets that hold each item, by code."""
@@ -308,7 +313,7 @@ class Baskets:
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the table of `to_polars` to a .csv, .jsonl, .xlsx or .parquet file."""
         writers.extension_of(path, len(self))
-        writers.write_table(self.to_polars(), path, self.origin.options if self.origin else {})
+        writers.write_table(self.to_polars(), path, self.source)
 
     def view(self, rows: int = _SHOWN, every_column: bool = False) -> View:
         """The first baskets, for a person to read."""
@@ -325,4 +330,4 @@ class Baskets:
     def summary(self) -> Summary:
         """Sizes, the commonest items, the lines left out, and itemsets at a ladder of supports."""
         require_working_polars()
-        return Summary(self.sets, self.vocabulary, self.item_counts, self.origin)
+        return Summary(self)

@@ -77,7 +77,8 @@ _ANALYSIS = {
     "adjusted_lift": ColumnSpec(
         "number",
         "Adjusted lift",
-        "Lift, compared only with baskets of the same size. Large baskets hold some of everything, "
+        "Lift, compared only with baskets of the same size and, where dates are known, the same "
+        "period. Large baskets hold some of everything, and a season's products all sell at once, "
         "which makes plain lift look better than it is.",
         displaces=("support", "lift", "adjusted_lift_low", "adjusted_lift_high"),
     ),
@@ -87,8 +88,26 @@ _ANALYSIS = {
     "money": ColumnSpec(
         "number",
         "Money",
-        "The extra baskets times what a basket usually spends on the second items, in the currency "
-        "of the data. It is no forecast of gain, and rules overlap, so do not add it up.",
+        "The extra baskets times what the rule's baskets usually spend on the second items, after "
+        "returns. It is no forecast of gain, and rules overlap, so do not add it up.",
+        displaces=("money_low", "money_high"),
+    ),
+    "margin": ColumnSpec(
+        "number",
+        "Margin",
+        "Money, less what the goods cost.",
+        displaces=("margin_low", "margin_high"),
+    ),
+    "missed": ColumnSpec(
+        "count", "Missed", "The baskets with the first items but not the second: who an offer is for."
+    ),
+    "same_range": ColumnSpec(in_report=False),
+    "customer_lift": ColumnSpec(
+        "number",
+        "Lift per customer",
+        "Lift, compared only with each customer's own other baskets. It is lower where the same "
+        "people like both things anyway.",
+        in_report=False,
     ),
     "p_value": ColumnSpec(
         "p_value",
@@ -97,8 +116,11 @@ _ANALYSIS = {
         "were tried. The smaller, the surer.",
         highest_is_best=False,
     ),
-    "adjusted_lift_low": ColumnSpec("number", in_report=False),
-    "adjusted_lift_high": ColumnSpec("number", in_report=False),
+    **{
+        f"{measure}_{end}": ColumnSpec("number", in_report=False)
+        for measure in ("adjusted_lift", "money", "margin")
+        for end in ("low", "high")
+    },
     "family": ColumnSpec(in_report=False),
 }
 _COMPARISON = {
@@ -108,14 +130,19 @@ _COMPARISON = {
         ("count", COUNT),
         ("support", SHARE),
         ("confidence", SHARE),
-        ("share", SHARE),
+        ("rate", SHARE),
         ("lift", NUMBER),
     )
 }
-_SUMMARY = {"min_support": SHARE, **dict.fromkeys(("min_count", "itemsets", "lines"), COUNT)}
+_TREND = dict.fromkeys(("confidence_low", "confidence_high", "expected_confidence"), SHARE)
+_SUMMARY = {
+    **dict.fromkeys(("min_support", "share_of_item", "returned"), SHARE),
+    **dict.fromkeys(("min_count", "itemsets", "lines", "baskets"), COUNT),
+    "line_total": NUMBER,
+}
 _EXPLANATION = dict.fromkeys(("candidates", "pruned", "counted", "frequent"), COUNT)
 
-SPECS = _RESULTS | _ANALYSIS | _COMPARISON | _SUMMARY | _EXPLANATION
+SPECS = _RESULTS | _ANALYSIS | _COMPARISON | _TREND | _SUMMARY | _EXPLANATION
 #: Apart from the rest, because recommendations stand beside the user's own basket keys.
 RECOMMENDATION_SPECS = {"rank": COUNT, "score": NUMBER}
 

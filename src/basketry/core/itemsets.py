@@ -80,13 +80,13 @@ class Itemsets(Result):
                 "Give `max_consequent=1`, raise `min_confidence=`, keep fewer itemsets, or "
                 "raise `max_results=`."
             ) from None
-        return replace(rules, options={**self.options, **rules.options})
+        return replace(rules, options={**self.options, **rules.options}, source=self.source)
 
     def recount(self, baskets: Any) -> Self:
         """The same itemsets with their counts in other baskets, such as next month's."""
         sets = self.unsorted().sets
-        other, note = in_codes_of(self.vocabulary, baskets, sets.values())
+        other, fields = in_codes_of(self.vocabulary, baskets, sets.values())
         rows = ResultRows(sets, {"count": other.count(sets["items"].rows)})
         return replace(
-            self, rows=rows, basket_count=len(other), ranked=False, note=note, baskets=other
+            self, rows=rows, basket_count=len(other), ranked=False, baskets=other, **fields
         )

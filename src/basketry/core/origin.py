@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
 from basketry.output.display import counted
+
+_FILES = ("source", "labels", "group_items")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,15 @@ class Origin:
     @property
     def kept(self) -> int:
         return self.lines - sum(self.left_out.values())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The source and the options, for files that are passed around: so with no folders."""
+        settings = {"source": self.source, **self.options}
+        return {
+            name: PurePath(value).name if name in _FILES and isinstance(value, str) else value
+            for name, value in settings.items()
+        }
 
     def with_options(self, options: Mapping[str, Any]) -> "Origin":
         """The same, with those of `options` that were given. A list adds to an earlier one."""

@@ -14,13 +14,12 @@ from basketry.kernels.support.gathering import tally
 from basketry.output.display import counted, join_items
 
 
-def in_codes_of(vocabulary: Vocabulary, source: Any, sets: Iterable[Sets]) -> tuple[Baskets, str]:
-    """The baskets of `source` in these codes, and a note of the items of `sets` that they lack."""
+def in_codes_of(vocabulary: Vocabulary, source: Any, sets: Iterable[Sets]) -> tuple[Baskets, dict[str, Any]]:
+    """The baskets of `source` in these codes, and a recounted result's `source` and `note`."""
     other: Baskets = upward.read(source)
     baskets = other.without_context().recoded(match_items(other.vocabulary, vocabulary))
     used = sum(tally(each.codes, len(vocabulary)) for each in sets)
     absent = np.flatnonzero((used > 0) & (baskets.item_counts == 0))
-    if len(absent) == 0:
-        return baskets, ""
     examples = join_items(vocabulary.names[absent[:3]])
-    return baskets, f"These baskets lack {counted(len(absent), 'item')}, such as {examples}."
+    note = f"These baskets lack {counted(len(absent), 'item')}, such as {examples}."
+    return baskets, {"source": other.source, "note": note if len(absent) else ""}

@@ -48,6 +48,8 @@ class Result(ABC):
     basket_count: int
     #: The options that made this result.
     options: Mapping[str, Any] = field(default_factory=dict)
+    #: The source of the baskets, and the options that it was read with.
+    source: Mapping[str, Any] = field(default_factory=dict)
     #: Whether `rows` stand in an order of their own, as after `sort`. If not, the best come first.
     ordered: bool = False
     #: Whether that order is a ranking by the present counts, so that `best` may follow it.
@@ -281,7 +283,7 @@ class Result(ABC):
         if writers.extension_of(path, len(self)) == ".parquet":
             stored.write(self, path, sort)
         else:
-            settings = {"baskets": self.basket_count, **self.options}
+            settings = {**self.source, "baskets": self.basket_count, **self.options}
             writers.write_table(self.to_polars(sort=sort), path, settings, SPECS)
 
     def view(self, rows: int = _ROWS_IN_A_VIEW) -> display.View:

@@ -81,9 +81,9 @@ class Rules(Result):
         Measures on show are computed again; other added columns describe the old baskets, and go.
         """
         left, right = self.unsorted().sets.values()
-        other, note = in_codes_of(self.vocabulary, baskets, (left, right))
+        other, fields = in_codes_of(self.vocabulary, baskets, (left, right))
         recounted = self.counted_in(
-            other, left, right, options=self.options, ordered=self.ordered, note=note
+            other, left, right, options=self.options, ordered=self.ordered, **fields
         )
         shown = [name for name in self._kept_rows.extras if name in measures.MEASURES]
         return recounted.with_measures(*shown) if shown else recounted

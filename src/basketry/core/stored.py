@@ -48,7 +48,7 @@ def write(result: Any, path: str | os.PathLike[str], sort: bool) -> None:
         "extras": list(rows.extras),
         **{
             name: getattr(result, name)
-            for name in ("basket_count", "options", "ordered", "ranked", "note")
+            for name in ("basket_count", "options", "source", "ordered", "ranked", "note")
         },
     }
     if vocabulary.ids is not None:
@@ -115,6 +115,7 @@ def _result(kind: Any, table: pl.DataFrame, note: Mapping[str, Any]) -> Any:
         vocabulary=Vocabulary(names, ids=ids, shared_names=frozenset(note.get("shared_names", ()))),
         basket_count=total,
         options=dict(note["options"]),
+        source=dict(note.get("source", {})),
         ordered=bool(note.get("ordered") or note["ranked"]),
         ranked=bool(note["ranked"]),
         note=str(note["note"]),

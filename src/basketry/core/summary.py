@@ -3,15 +3,14 @@
 import math
 import time
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from basketry.core.column_specs import SPECS
-from basketry.core.origin import Origin
+from basketry.core.revenue import dominant_lines, fee_items
 from basketry.core.sets import Sets
-from basketry.core.vocabulary import Vocabulary
 from basketry.kernels.itemsets.database import Source
 from basketry.kernels.itemsets.depth_first import count_itemsets
 from basketry.kernels.support.arrays import Int64s
@@ -19,19 +18,23 @@ from basketry.output.display import Page, View, counted, first_items
 from basketry.runtime import progress
 from basketry.runtime.forking import require_working_polars
 
+if TYPE_CHECKING:
+    from basketry.core.baskets import Baskets
+
 _PERCENTS = (90, 80, 70, 50, 30, 20, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01)
 _MOST_ITEMSETS = 1_000_000
 _LADDER_SECONDS = 2  # no rung starts later than this
 _SHOWN = 10
+_FEES_NOTE = "discover and related leave these out. For other commands, give `exclude=`."
+_DOMINANT_NOTE = "Findings are valued without what was returned, and no single line decides a value."
 
 
 class Summary:
     """It prints as a report, and has the same figures as attributes."""
 
-    def __init__(
-        self, baskets: Sets, vocabulary: Vocabulary, item_counts: Int64s, origin: Origin | None
-    ) -> None:
-        self.origin = origin
+    def __init__(self, source: "Baskets") -> None:
+        baskets, vocabulary, item_counts = source.sets, source.vocabulary, source.item_counts
+        self.origin = source.origin
         self.baskets, self.items = len(baskets), len(vocabulary)
         sizes = baskets.sizes if len(baskets) else np.zeros(1, np.int64)
         #: The number of items in a basket.
@@ -49,6 +52,10 @@ class Summary:
         )
         #: The items that are in more than half of the baskets.
         self.in_most_baskets: list[Any] = names.filter(2 * counts > len(baskets)).to_list()
+        #: The items whose names are those of postage or fees, the commonest first.
+        self.fees = self.commonest.filter(fee_items(vocabulary)[order])
+        #: The lines that are more than half of their item's revenue, the largest first.
+        self.dominant_lines = dominant_lines(source)
         #: What became of the lines read. The counts add up to their number.
         self.lines: dict[str, int] = (
             {"kept": self.origin.kept, **self.origin.left_out} if self.origin else {}
@@ -66,6 +73,8 @@ class Summary:
             "basket size": self.sizes.items(),
             "lines": self.lines.items(),
             "itemsets at support": self.ladder.select("min_support", "itemsets").rows(),
+            "baskets with fee": self.fees.select("item", "count").rows(),
+            "dominant line of item": self.dominant_lines.select("item", "line_total").rows(),
             "baskets with item": self.commonest.select("item", "count").rows(),
         }
         rows = [(part, str(name), value) for part in sections for name, value in sections[part]]
@@ -82,6 +91,13 @@ class Summary:
             View("The commonest items", shown, self.items - len(shown), self._common_note(), SPECS),
             View("Itemsets at each support", self.ladder, note=self._ladder_note, specs=SPECS),
         ]
+        for heading, table, note in (
+            ("Lines that are most of an item's revenue", self.dominant_lines, _DOMINANT_NOTE),
+            ("Postage and fees", self.fees, _FEES_NOTE),
+        ):
+            if len(table):
+                shown = table.head(items)
+                views.insert(2, View(heading, shown, len(table) - len(shown), note, SPECS))
         if self.origin:
             account = pl.DataFrame({"lines": self.lines.values(), "outcome": self.lines.keys()})
             views.insert(

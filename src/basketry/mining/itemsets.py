@@ -90,6 +90,7 @@ def mine_itemsets(
         vocabulary=baskets.vocabulary,
         basket_count=len(baskets),
         baskets=baskets.without_context(),
+        source=baskets.source,
         note="" if len(rows) else advice.why_no_itemsets(query),
         options={
             "min_support": min_support,

@@ -81,9 +81,8 @@ def mine_rules(
         raise advice.refusal(cause, query, attempt, "rule", limit) from None
     given = {"min_support": min_support, "min_count": least, **options.given}
     note = "" if len(rules) else _why_no_rules(replace(query, min_count=least))
-    return replace(
-        rules, options={**given, "max_size": max_size, "algorithm": algorithm}, note=note
-    )
+    given |= {"max_size": max_size, "algorithm": algorithm}
+    return replace(rules, options=given, source=baskets.source, note=note)
 
 
 def _narrowed(query: Query, goal: RuleGoal) -> Query:

@@ -44,6 +44,12 @@ def first_items(items: Sequence[Any], most: int) -> str:
     return join_items(items[:most]) + more
 
 
+def listed(items: Sequence[Any]) -> str:
+    """Such as "tea, jam and scones"."""
+    last = join_items(items[-1:])
+    return f"{join_items(items[:-1])} and {last}" if len(items) > 1 else last
+
+
 def join_items(items: Iterable[Any]) -> str:
     """Items with commas between them. One that has a comma of its own stands in quotes."""
     return ", ".join(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import polars as pl
+
 from basketry.core.itemsets import Itemsets
 from basketry.core.rules import Rules
 from basketry.core.thresholds import whole_number
@@ -11,6 +13,7 @@ from basketry.plots.figures import MUTED, WIDE, Chart
 from basketry.plots.leading import Selection
 from basketry.plots.matrix import matrix
 from basketry.plots.network import network
+from basketry.plots.trends import is_trend, trend_chart
 from basketry.reading.reader import read
 
 # Kind: (what draws it, its title, the greatest `top`)
@@ -19,33 +22,37 @@ _KINDS: dict[str, tuple[Any, str, int]] = {
     "scatter": (scatter, "How common, and how reliable", 50_000),
     "matrix": (matrix, "The lift of the leading pairs", 16),
     "frequencies": (frequencies, "The commonest items", 200),
+    "trend": (trend_chart, "How often each rule holds", 24),
 }
+_RULES = "rules, as discover() or mine_rules() make them"
+_SOURCES = {"frequencies": "the baskets", "trend": "the table that trend() makes"}
 _TITLE_HEIGHT = 70
 _PADDING = 20
 
 
 def plot(source: Any, kind: str | None = None, *, top: int | None = None) -> Any:
-    """A Plotly figure of rules or of baskets.
+    """A Plotly figure of rules, of baskets or of a trend.
 
     Args:
-        source: `Rules`; or for "frequencies", `Baskets` or anything that `basketry.read` takes.
-        kind: "network" (the default for rules), "scatter", "matrix" or "frequencies".
+        source: `Rules`; the table that `trend` gives; or for "frequencies", `Baskets` or anything
+            that `basketry.read` takes.
+        kind: "network" (the default for rules), "scatter", "matrix", "frequencies" or "trend".
         top: The most to draw: items of a network (36), rules of a scatter (1,000), rows and
-            columns of a matrix (12), or bars (15).
+            columns of a matrix (12), bars (15), or rules of a trend (6).
     """
     if isinstance(source, Itemsets):
         raise BasketryError("Itemsets have no plot. Plot itemsets.rules(), or the baskets.")
-    of_rules = isinstance(source, Rules)
-    kind = ("network" if of_rules else "frequencies") if kind is None else kind
-    require_choice("kind", kind, _KINDS)
-    if of_rules == (kind == "frequencies"):
-        needed = "the baskets" if of_rules else "rules, as discover() or mine_rules() make them"
-        raise BasketryError(f"For `kind={kind!r}`, give {needed}.")
+    of_rules, of_trend = isinstance(source, Rules), is_trend(source)
+    usual = "network" if of_rules else "trend" if of_trend else "frequencies"
+    require_choice("kind", kind := usual if kind is None else kind, _KINDS)
+    if _SOURCES.get(kind, _RULES) != _SOURCES.get(usual, _RULES):
+        raise BasketryError(f"For `kind={kind!r}`, give {_SOURCES.get(kind, _RULES)}.")
     draw, title, most = _KINDS[kind]
     if top is not None and whole_number(top, "top", least=2) > most:
         raise BasketryError(f"`top=` can be at most {most:,} for `kind={kind!r}`; got {top}.")
     limit = {} if top is None else {"top": int(top)}
-    return _titled(draw(Selection(source) if of_rules else read(source), **limit), title)
+    drawn = Selection(source) if of_rules else source if of_trend else read(source)
+    return _titled(draw(drawn, **limit), title)
 
 
 def _titled(chart: Chart, title: str) -> Any:

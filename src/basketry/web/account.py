@@ -16,12 +16,16 @@ Facts = list[tuple[str, str]]
 
 _SHARES = ("min_support", "min_confidence", "alpha")
 _FILES = ("labels", "group_items")
-_COLUMNS = ("basket", "item", "quantity", "price", "customer", "time")
+_COLUMNS = ("basket", "item", "quantity", "price", "amount", "cost", "customer", "time")
 # For the options whose own name would not tell a reader what they are.
 _HEADINGS = {
     **{role: f"{role.capitalize()} column" for role in _COLUMNS},
     "where": "Only lines where",
     "exclude": "Items left out",
+    "within": "Held fixed",
+    "same_range": "Only rules within a range",
+    "diverse": "Kept varied",
+    "tests": "Corrected for this many rules",
     "top": "Most rules",
     "by": "Ranked by",
     "alpha": "Accepted chance of a false finding",
@@ -96,6 +100,10 @@ def _value(name: str, value: Any) -> str:
         return f"{100 * value:.10g}%"
     if name in _FILES and isinstance(value, str | os.PathLike):
         return _without_folder(value)
+    if name == "same_range":
+        return "yes" if value else "no, only those across ranges"
+    if name == "diverse":
+        return "yes" if value else "no"
     if name == "min_count":
         return f"{value:,}"
     if name == "by":

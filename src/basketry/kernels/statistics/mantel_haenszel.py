@@ -14,6 +14,45 @@ BOTH, FIRST, SECOND, TOTAL = range(4)
 
 _NEAR_THE_CENTRE = 0.3  # here the normal tail is good, and the saddlepoint formula divides by zero
 _TINY = 1e-12
+#: What `add_up` gives, in order. `analysis.evidence.Evidence` says what each is.
+SUMS = (
+    "count",
+    "antecedent_count",
+    "expected",
+    "lone_count",
+    "lone_antecedent_count",
+    "concordant",
+    "discordant",
+    "odds_variance",
+    "weight",
+    "weighted_count",
+)
+
+
+@subroutine
+def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> None:
+    """Fill `sums`. With `leave_one_out`, a basket is no part of the rate that it is held to."""
+    count = firsts = expected = lone = lone_firsts = 0.0
+    concordant = discordant = odds_variance = weight = weighted = 0.0
+    for stratum in range(len(tables)):
+        both, first = tables[stratum, BOTH], tables[stratum, FIRST]
+        second, total = tables[stratum, SECOND], tables[stratum, TOTAL]
+        count, firsts = count + both, firsts + first
+        if total == 1:
+            expected, lone, lone_firsts = expected + both, lone + both, lone_firsts + first
+            continue
+        part, neither = 1 / total, total - first - second + both
+        expected += (
+            (first * second - both) / (total - 1) if leave_one_out else first * second / total
+        )
+        agree, differ = both * neither * part, (first - both) * (second - both) * part
+        concordant, discordant = concordant + agree, discordant + differ
+        odds_variance += (agree * (total - both - neither + 1) + differ * (both + neither + 1)) * part
+        weight += first * (total - first) * part
+        weighted += both * (total - first) * part
+    sums[0], sums[1], sums[2], sums[3], sums[4] = count, firsts, expected, lone, lone_firsts
+    sums[5], sums[6], sums[7] = concordant, discordant, odds_variance
+    sums[8], sums[9] = weight, weighted
 
 
 @subroutine
@@ -33,8 +72,11 @@ def moments(tables: Floats) -> tuple[float, float, float]:
 
 
 @subroutine
-def normal_score(tables: Floats) -> float:
-    """The z whose upper normal tail is the chance of a sum this far out, on the side it lies."""
+def normal_score(tables: Floats, enough: float) -> float:
+    """The z whose upper normal tail is the chance of a sum this far out, on the side it lies.
+
+    Where a quick lower bound on it is `enough`, that bound is given instead.
+    """
     observed, expected, variance = moments(tables)
     if variance == 0:
         return -math.inf
@@ -43,6 +85,10 @@ def normal_score(tables: Floats) -> float:
     score = side * (target - expected) / math.sqrt(variance)
     if score < _NEAR_THE_CENTRE:
         return score
+    gap = abs(target - expected)  # Bennett's inequality holds for hypergeometric counts
+    bound = math.sqrt(2 * ((variance + gap) * math.log1p(gap / variance) - gap))
+    if bound >= enough:
+        return bound
 
     log_odds = _log_odds_that_give(tables, target, math.log(target / expected))
     odds = math.exp(log_odds)

@@ -1,6 +1,7 @@
-"""Count a rule's 2 × 2 table in each stratum of basket size, and test it.
+"""Count a rule's 2 × 2 table in each stratum, and test it.
 
-Baskets are numbered by rising size, so a stratum is a run of bits in a bitset of baskets.
+Baskets are numbered by group and then by rising size, so a stratum is a run of bits in a bitset of
+baskets. Only the strata that hold the antecedent are visited.
 """
 
 import math
@@ -12,19 +13,23 @@ from basketry.kernels.statistics.mantel_haenszel import (
     BOTH,
     FIRST,
     SECOND,
+    SUMS,
     TOTAL,
-    moments,
+    add_up,
     normal_score,
 )
-from basketry.kernels.support.arrays import Floats, Int32s, Int64s, Rows, Words
+from basketry.kernels.support.arrays import Bools, Floats, Int32s, Int64s, Rows, Words, as_int64
 from basketry.kernels.support.intrinsics import popcount, trailing_zeros
-from basketry.kernels.support.jit import allocating_kernel, kernel, subroutine
+from basketry.kernels.support.jit import allocating_kernel, inlined, kernel, subroutine
 
 #: What `assess_rules` gives for each rule, in order.
-FIELDS = ("count", "antecedent_count", "consequent_count", "expected", "tail", "design_effect")
+FIELDS = ("consequent_count", "tail", "design_effect", *SUMS)
 
 _ONE = np.uint64(1)
 _ALL = ~np.uint64(0)
+# The columns of `visits`, which has a row for each stratum: the last rule to meet it and its row
+# in that rule's tables; then the rule for which its margins were counted, and those margins.
+_MET_BY, _ROW, _COUNTED_FOR, _SECOND, _TOTAL = range(5)
 
 
 class Index(NamedTuple):
@@ -39,13 +44,24 @@ class Index(NamedTuple):
     customers: Int32s
 
 
+class Layout(NamedTuple):
+    """The strata. Each array has a row for baskets with 0, 1, ... of the consequent's items."""
+
+    #: Where each stratum starts, and where the last one ends.
+    bounds: Int64s
+    #: The stratum of each basket.
+    strata: Int32s
+    leave_one_out: bool
+
+
 class RulesToTest(NamedTuple):
     """Rules, each to be tested among the baskets that hold its `given` items."""
 
     given: Rows
     antecedents: Rows
     consequents: Rows
-    layout_of: Int64s
+    #: Per rule: whether its consequent counts towards a basket's size.
+    counted: Bools
 
 
 @kernel
@@ -56,45 +72,95 @@ def fill_bitsets(index: Index) -> None:
 
 
 @allocating_kernel
-def assess_rules(index: Index, layouts: Int64s, rules: RulesToTest, out: Floats) -> None:
-    """Test each rule; `out` has a row per field.
+def assess_rules(
+    index: Index, layout: Layout, rules: RulesToTest, order: Int64s, enough: float, out: Floats
+) -> None:
+    """Test the rules in `order`, and fill their rows of `out`.
 
-    A layout holds bounds: of the baskets with `held` of the consequent's items, those in `stratum`
-    are the ones from `bounds[held, stratum]` up to `bounds[held, stratum + 1]`.
+    Neighbours with the same consequent share work. A z beyond `enough` may be understated.
     """
-    words = index.bitsets.shape[1]
+    words, strata = index.bitsets.shape[1], layout.bounds.shape[1] - 1
     scope, matching = np.empty(words, np.uint64), np.empty(words, np.uint64)
-    spare = np.empty(words, np.uint64)
-    holding = np.empty((layouts.shape[1], words), np.uint64)
-    tables = np.empty((layouts.shape[2] - 1, 4))
-    residuals = np.zeros(len(index.customers))
-    for rule in range(len(rules.layout_of)):
-        bounds = layouts[rules.layout_of[rule]]
-        for word in range(words):
-            scope[word] = _ALL
-        scope[-1] = ~(_ALL << np.uint64(bounds[0, -1] & 63))
-        _narrow(index, rules.given, rule, scope, spare)
-        for word in range(words):
-            matching[word] = scope[word]
-        _narrow(index, rules.antecedents, rule, matching, spare)
-        size = _split_by_items_held(index, rules.consequents, rule, scope, holding, spare)
-        _tabulate(bounds, holding[: size + 1], matching, tables)
+    spare, holding = np.empty(words, np.uint64), np.empty((len(layout.bounds), words), np.uint64)
+    tables, visits = np.empty((strata, 4)), np.full((strata, 5), -1, np.int64)
+    members, residuals = np.empty(64 * words, np.int32), np.zeros(len(index.customers))
+    leader, size, consequent_count = as_int64(-1), as_int64(0), as_int64(0)
+    for rule in order:
+        if leader < 0 or not (
+            _is_same(rules.consequents, rule, leader) and _is_same(rules.given, rule, leader)
+        ):
+            for word in range(words):
+                scope[word] = _ALL
+            scope[-1] = ~(_ALL << np.uint64(layout.bounds[0, -1] & 63))
+            narrow(index, rules.given, rule, scope, spare)
+            size = _split_by_items_held(index, rules.consequents, rule, scope, holding, spare)
+            leader = rule
+            consequent_count = _count_run(holding[size], scope, 0, layout.bounds[0, -1])[0]
+        split = _Split(holding[: size + 1], layout.bounds, layout.strata, int(rules.counted[rule]))
 
-        score, design_effect = normal_score(tables), 1.0
-        if len(residuals) and score > 0:
+        start, stop = rules.antecedents.offsets[rule], rules.antecedents.offsets[rule + 1]
+        item = rules.antecedents.codes[start]
+        holders = index.holders.codes[index.holders.offsets[item] : index.holders.offsets[item + 1]]
+        listed = as_int64(0)
+        if stop - start == 1 and len(holders) <= 2 * words + 4 * strata:
+            for basket in holders:
+                members[listed] = basket
+                listed += has(scope, basket)
+            rows = _tabulate_list(split, members[:listed], rule, leader, visits, tables)
+        else:
+            for word in range(words):
+                matching[word] = scope[word]
+            narrow(index, rules.antecedents, rule, matching, spare)
+            rows = _tabulate_runs(split, matching, rule, visits, tables)
+            if len(residuals):
+                listed = _list_bits(matching, members)
+
+        add_up(tables[:rows], layout.leave_one_out, out[rule, 3:])
+        design_effect, customers = 1.0, math.inf
+        if len(residuals) and listed:
             design_effect, customers = _clustering(
-                index.customers, bounds, holding[: size + 1], matching, tables, residuals
+                index.customers, split, members[:listed], visits, tables, residuals
             )
-            score /= math.sqrt(design_effect)
+        inflation = math.sqrt(design_effect)
+        score = normal_score(tables[:rows], enough * inflation)
+        if score > 0:
+            score /= inflation
             if customers < 2:
                 score = min(score, math.sqrt(customers))
-        first = second = 0.0
-        for stratum in range(len(tables)):
-            first += tables[stratum, FIRST]
-            second += tables[stratum, SECOND]
-        out[0, rule], out[3, rule], _ = moments(tables)
-        out[1, rule], out[2, rule] = first, second
-        out[4, rule], out[5, rule] = math.erfc(score / math.sqrt(2)) / 2, design_effect
+        out[rule, 0], out[rule, 2] = consequent_count, design_effect
+        out[rule, 1] = math.erfc(score / math.sqrt(2)) / 2
+
+
+class _Split(NamedTuple):
+    """The baskets in scope by how many of a consequent's items they hold, and their strata."""
+
+    holding: Words
+    bounds: Int64s
+    strata: Int32s
+    #: How many rows down the layout each item held moves a basket: 1 or 0.
+    step: int
+
+
+@inlined
+def has(bitset: Words, basket: int) -> int:
+    return as_int64((bitset[basket >> 6] >> np.uint64(basket & 63)) & _ONE)
+
+
+@inlined
+def _items_held(holding: Words, basket: int) -> int:
+    held = as_int64(0)
+    for count in range(1, len(holding)):
+        held += count * as_int64((holding[count, basket >> 6] >> np.uint64(basket & 63)) & _ONE)
+    return held
+
+
+@subroutine
+def _is_same(sets: Rows, one: int, other: int) -> bool:
+    start, size = sets.offsets[one], sets.offsets[one + 1] - sets.offsets[one]
+    same: bool = size == sets.offsets[other + 1] - sets.offsets[other]
+    for place in range(size):
+        same = same and sets.codes[start + place] == sets.codes[sets.offsets[other] + place]
+    return same
 
 
 @subroutine
@@ -117,7 +183,7 @@ def _load(index: Index, item: int, bitset: Words) -> None:
 
 
 @subroutine
-def _narrow(index: Index, sets: Rows, row: int, baskets: Words, spare: Words) -> None:
+def narrow(index: Index, sets: Rows, row: int, baskets: Words, spare: Words) -> None:
     """Keep those of `baskets` that hold every item of a set."""
     for entry in range(sets.offsets[row], sets.offsets[row + 1]):
         _load(index, sets.codes[entry], spare)
@@ -146,19 +212,65 @@ def _split_by_items_held(
 
 
 @subroutine
-def _tabulate(bounds: Int64s, holding: Words, matching: Words, tables: Floats) -> None:
-    for stratum in range(len(tables)):
-        first = total = both = second = 0
-        for held in range(len(holding)):
-            start, stop = bounds[held, stratum], bounds[held, stratum + 1]
-            second, both = _count_run(holding[held], matching, start, stop)
-            first, total = first + both, total + second
-        # The last baskets counted were those with the whole consequent.
-        tables[stratum, BOTH], tables[stratum, SECOND] = both, second
-        tables[stratum, FIRST], tables[stratum, TOTAL] = first, total
+def _tabulate_list(
+    split: _Split, members: Int32s, rule: int, leader: int, visits: Int64s, tables: Floats
+) -> int:
+    """Make a table for each stratum that `members` are in, and say how many there are."""
+    rows, size = as_int64(0), len(split.holding) - 1
+    for basket in members:
+        held = _items_held(split.holding, basket)
+        stratum = split.strata[held * split.step, basket]
+        if visits[stratum, _MET_BY] != rule:
+            if visits[stratum, _COUNTED_FOR] != leader:
+                _, _, second, total = _count_stratum(split, split.holding[0], stratum)
+                visits[stratum, _COUNTED_FOR] = leader
+                visits[stratum, _SECOND], visits[stratum, _TOTAL] = second, total
+            visits[stratum, _MET_BY], visits[stratum, _ROW] = rule, rows
+            tables[rows, BOTH] = tables[rows, FIRST] = 0
+            tables[rows, SECOND] = visits[stratum, _SECOND]
+            tables[rows, TOTAL] = visits[stratum, _TOTAL]
+            rows += 1
+        tables[visits[stratum, _ROW], FIRST] += 1
+        tables[visits[stratum, _ROW], BOTH] += held == size
+    return rows
 
 
 @subroutine
+def _tabulate_runs(
+    split: _Split, matching: Words, rule: int, visits: Int64s, tables: Floats
+) -> int:
+    """The same from a bitset, which is quicker for many baskets."""
+    rows = as_int64(0)
+    for held in range(len(split.holding)):
+        holding, start = split.holding[held], as_int64(0)
+        while start >> 6 < len(matching):
+            bits = (matching[start >> 6] & holding[start >> 6]) >> np.uint64(start & 63)
+            if not bits:
+                start = (start | 63) + 1
+                continue
+            stratum = split.strata[held * split.step, start + trailing_zeros(bits)]
+            start = split.bounds[held * split.step, stratum + 1]
+            if visits[stratum, _MET_BY] != rule:
+                visits[stratum, _MET_BY], visits[stratum, _ROW] = rule, rows
+                both, first, second, total = _count_stratum(split, matching, stratum)
+                tables[rows, BOTH], tables[rows, FIRST] = both, first
+                tables[rows, SECOND], tables[rows, TOTAL] = second, total
+                rows += 1
+    return rows
+
+
+@inlined
+def _count_stratum(split: _Split, matching: Words, stratum: int) -> tuple[int, int, int, int]:
+    first = total = both = second = as_int64(0)
+    for held in range(len(split.holding)):
+        row = held * split.step
+        start, stop = split.bounds[row, stratum], split.bounds[row, stratum + 1]
+        second, both = _count_run(split.holding[held], matching, start, stop)
+        first, total = first + both, total + second
+    return both, first, second, total  # the last baskets counted had the whole consequent
+
+
+@inlined
 def _count_run(baskets: Words, matching: Words, start: int, stop: int) -> tuple[int, int]:
     """How many of `baskets` lie from `start` up to `stop`, and how many of those are `matching`."""
     # Slices let the compiler see that no index is negative, and so use vector instructions.
@@ -175,36 +287,41 @@ def _count_run(baskets: Words, matching: Words, start: int, stop: int) -> tuple[
 
 
 @subroutine
+def _list_bits(bitset: Words, members: Int32s) -> int:
+    listed = as_int64(0)
+    for word in range(len(bitset)):
+        bits = bitset[word]
+        while bits:
+            members[listed] = 64 * word + trailing_zeros(bits)
+            bits &= bits - _ONE
+            listed += 1
+    return listed
+
+
+@subroutine
 def _clustering(
     customers: Int32s,
-    bounds: Int64s,
-    holding: Words,
-    matching: Words,
+    split: _Split,
+    members: Int32s,
+    visits: Int64s,
     tables: Floats,
     residuals: Floats,
 ) -> tuple[float, float]:
     """The design effect of customers, and in effect how many of them the excess comes from.
 
-    A matching basket's residual is whether it has the consequent, less the chance of that in its
-    stratum. A habit makes one customer's residuals add up. `residuals` starts and ends as zeros.
+    A member's residual is whether it has the consequent, less the chance of that in its stratum.
+    A habit makes one customer's residuals add up. `residuals` starts and ends as zeros.
     """
     excess = by_basket = by_customer = 0.0
-    for collecting in range(2):
-        for held in range(len(holding)):
-            stratum = 0
-            for word in range(len(matching)):
-                bits = holding[held, word] & matching[word]
-                while bits:
-                    basket = 64 * word + trailing_zeros(bits)
-                    bits &= bits - _ONE
-                    if collecting:
-                        by_customer += residuals[customers[basket]] ** 2
-                        residuals[customers[basket]] = 0
-                        continue
-                    while basket >= bounds[held, stratum + 1]:
-                        stratum += 1
-                    chance = tables[stratum, SECOND] / tables[stratum, TOTAL]
-                    residual = (held == len(holding) - 1) - chance
-                    residuals[customers[basket]] += residual
-                    excess, by_basket = excess + residual, by_basket + residual**2
+    for basket in members:
+        held = _items_held(split.holding, basket)
+        row = visits[split.strata[held * split.step, basket], _ROW]
+        residual = (held == len(split.holding) - 1) - tables[row, SECOND] / tables[row, TOTAL]
+        residuals[customers[basket]] += residual
+        excess, by_basket = excess + residual, by_basket + residual**2
+    for basket in members:
+        by_customer += residuals[customers[basket]] ** 2
+        residuals[customers[basket]] = 0
+    if by_customer == 0:
+        return 1.0, 0.0
     return max(1.0, by_customer / by_basket), excess**2 / by_customer

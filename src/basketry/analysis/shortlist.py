@@ -1,0 +1,99 @@
+"""The rules that compete for a place in a list, and the quotas that keep that list varied."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from basketry.analysis.ranges import Ranges
+from basketry.kernels.statistics.variety import Quotas, admit_rules
+from basketry.kernels.support.arrays import Bools, Floats, Int64s
+
+#: How far a rule has been tested. The score of one that is only proposed is an upper bound.
+PROPOSED, MEASURED, CONFIRMED = range(3)
+
+MOST_PER_ITEM = 5
+_MOST_PER_LINK = 3
+_UNLIMITED = 2**31
+_FIRST_BATCH = 256
+
+
+class Shortlist:
+    """Each rule is a row of its consequent, its antecedent, and then -1."""
+
+    def __init__(self, ranges: Ranges, top: int, varied: bool, exempt: Bools, mixed: bool) -> None:
+        """`exempt` items may be in any number of rules. A `mixed` list is half across ranges."""
+        self._ranges, top = ranges, min(top, _UNLIMITED)
+        per_item = np.where(exempt | (not varied), _UNLIMITED, MOST_PER_ITEM)
+        repeats = (1, _MOST_PER_LINK) if varied else (_UNLIMITED, _UNLIMITED)
+        self._quotas = Quotas(top, top // 2 if varied and mixed else top, per_item, *repeats)
+        self._rules, self._scores = np.empty((0, 2), np.int64), np.empty(0)
+        self._stages, self._batch = np.empty(0, np.int64), _FIRST_BATCH
+        #: The score of the rule that fills the list, once it is full.
+        self.score_to_beat = -math.inf
+        #: Whether a real rule was left out for the sake of variety, as of `final`.
+        self.left_some_out = False
+
+    def add(self, rules: Int64s, scores: Floats, stage: int) -> None:
+        known, width = len(self._rules), max(rules.shape[1], self._rules.shape[1])
+        joined = np.full((known + len(rules), width), -1)
+        joined[:known, : self._rules.shape[1]], joined[known:, : rules.shape[1]] = self._rules, rules
+        self._rules, self._scores = joined, np.append(self._scores, scores)
+        self._stages = np.append(self._stages, np.full(len(rules), stage))
+
+    def _admitted(self) -> Int64s:
+        """The rules that have a place, best first."""
+        order = np.argsort(-self._scores, kind="stable")
+        admitted, firm = np.zeros(len(order), np.bool_), self._stages > PROPOSED
+        last = admit_rules(self._ranges.traits, self._rules, order, firm, self._quotas, admitted)
+        self.score_to_beat = float(self._scores[last]) if last >= 0 else -math.inf
+        return order[admitted[order]]
+
+    def take_unfinished(self, goal: int) -> tuple[int, Int64s] | None:
+        """Remove and give some rules of one stage that have a place, and are short of `goal`."""
+        admitted = self._admitted()
+        stage = int(self._stages[admitted].min(initial=goal))
+        if stage >= goal:
+            self._batch = _FIRST_BATCH
+            return None
+        taken = admitted[self._stages[admitted] == stage]
+        if stage == PROPOSED:  # the first to be measured may leave no room for the others
+            taken, self._batch = taken[: self._batch], 2 * self._batch
+        rules, kept = self._rules[taken], np.ones(len(self._scores), np.bool_)
+        kept[taken] = False
+        self._rules, self._scores = self._rules.compress(kept, axis=0), self._scores[kept]
+        self._stages = self._stages[kept]
+        return stage, rules
+
+    def leading_itemsets(self) -> list[tuple[int, ...]]:
+        """The items of each confirmed rule that is as good as the listed ones."""
+        leading = (self._stages == CONFIRMED) & (self._scores >= self.score_to_beat)
+        return [
+            tuple(sorted(item for item in rule if item >= 0))
+            for rule in self._rules[leading].tolist()
+        ]
+
+    def final(self) -> Int64s:
+        """The list, best first, but a rule within a range waits while those would be over half."""
+        admitted = self._admitted()
+        self.left_some_out = len(admitted) < np.count_nonzero(self._scores >= self.score_to_beat)
+        rules, top = self._rules[admitted], self._quotas.top
+        if self._quotas.same_range == top:
+            return rules[:top]
+        order: list[int] = []
+        waiting: deque[int] = deque()
+        places = 0  # that rules across ranges have earned for the others
+        for rule, is_within in enumerate(within_one_range(self._ranges, rules)):
+            (waiting if is_within else order).append(rule)
+            places += not is_within
+            if waiting and places:
+                order.append(waiting.popleft())
+                places -= 1
+        return rules[[*order, *waiting][:top]]
+
+
+def within_one_range(ranges: Ranges, rules: Int64s) -> Bools:
+    """Whether an antecedent item of each rule is of its consequent's range."""
+    alike = [ranges.alike(rules[:, 0], items.clip(0)) & (items >= 0) for items in rules.T[1:]]
+    within: Bools = np.logical_or.reduce(alike)
+    return within
