@@ -1,7 +1,11 @@
-"""Does `discover` stay quiet on noise, find what was planted, and hold up on later data?"""
+"""Do the findings stay quiet on noise and on mere seasons, stores and tastes, include what was
+planted, and hold up on later data?"""
 
+import re
+from collections import Counter
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numba
 import numpy as np
@@ -9,8 +13,9 @@ import polars as pl
 from scipy import sparse
 
 import basketry as bk
-from basketry import adjust, compare, discover, substitutes
+from basketry import adjust, compare, discover, related, significant, substitutes
 from basketry.core.sets import Sets
+from basketry.kernels.support.arrays import offsets_of
 from benchmarks.harness import data_folder, markdown_table, read_dat
 
 DATA_SETS = ("online-retail", "instacart", "retail")
@@ -19,11 +24,40 @@ PLANTED_SHARE, PLANTED_CONFIDENCE = 0.003, 0.3
 PLANTED_PER_RUN, PLANTING_RUNS = 10, 4
 
 
+def read_shops(folder):
+    """The three shops, with all that is known of their items, baskets and lines."""
+    retail, grocer, instacart = (folder / n for n in ("online_retail.csv.gz", "grocer", "instacart"))
+    return {
+        "Online Retail": bk.read(retail, item="StockCode", labels=retail),
+        "Grocer": bk.read(
+            grocer / "transactions.parquet",
+            amount="sales_value",
+            labels=grocer / "products.parquet",
+            label_column="product_type",
+        ),
+        "Instacart": bk.read(
+            instacart / "order_products__train.parquet", labels=instacart / "products.parquet"
+        ),
+    }
+
+
 def shuffled(baskets, seed, rounds=12):
-    """Baskets with the same sizes and item counts, and no association left."""
+    """Baskets with the same sizes, dates, customers and item counts, and no association left."""
     codes = baskets.sets.codes.copy()
     _trade(baskets.sets.offsets, codes, len(baskets.vocabulary), rounds, seed)
-    return bk.Baskets(Sets(baskets.sets.offsets, codes), baskets.vocabulary)
+    return bk.Baskets(Sets(baskets.sets.offsets, codes), baskets.vocabulary, context=baskets.context)
+
+
+def shuffled_by_customer(baskets, seed, rounds=12):
+    """The same, but each item stays with its customer: only tastes are left."""
+    baskets = baskets.take(np.argsort(baskets.customers, kind="stable"))
+    offsets, codes = baskets.sets.offsets, baskets.sets.codes.copy()
+    for number, (start, stop) in enumerate(pairwise(offsets_of(np.bincount(baskets.customers)))):
+        own = offsets[start : stop + 1]
+        if own[-1] > own[0]:
+            lines, items = codes[own[0] : own[-1]], len(baskets.vocabulary)
+            _trade(own - own[0], lines, items, rounds, seed * len(baskets) + number)
+    return bk.Baskets(Sets(offsets, codes), baskets.vocabulary, context=baskets.context)
 
 
 @numba.njit(cache=True)
@@ -56,7 +90,9 @@ def with_lines(baskets, holders_by_item):
     added = [np.full(len(holders), item) for item, holders in holders_by_item]
     owners = np.concatenate([baskets.sets.owners, *(holders for _, holders in holders_by_item)])
     lines = pl.DataFrame({"basket": owners, "item": np.concatenate([baskets.sets.codes, *added])})
-    return bk.read(lines, basket="basket", item="item")
+    lines = lines.sort("basket", maintain_order=True)
+    filled = baskets.context.take(np.unique(owners))
+    return replace(bk.read(lines, basket="basket", item="item"), context=filled)
 
 
 def plant_in_new_items(baskets, random, antecedent_size, count=PLANTED_PER_RUN):
@@ -135,22 +171,119 @@ def calibration(baskets):
     }
 
 
-def time_split(folder):
-    """A rule holds up if, later on, it passes the same test, corrected for the 100 rules."""
-    sales = bk.read(
-        folder / "online_retail.csv.gz",
-        basket="InvoiceNo",
-        item="StockCode",
-        quantity="Quantity",
-        customer="CustomerID",
-        time="InvoiceDate",
+def plant_lookalikes(baskets, random, kind, count=PLANTED_PER_RUN):
+    """Baskets with pairs of new items that have no link, but share a `kind` of thing.
+
+    Where each is bought at all, it is bought independently, and more often in larger baskets.
+    """
+    days = baskets.context.time.dt.epoch("d").to_numpy()
+    days, sizes, holders = days - days.min(), baskets.sets.sizes, []
+    for _ in range(count):
+        start = random.integers(days.max() - 60)
+        if kind == "season":  # of one to eight weeks, which the months cut anywhere
+            where = [(start <= days) & (days < start + random.integers(7, 57))] * 2
+        elif kind == "months":  # one takes over from the other, at once or after a gap
+            where = [days < start + 30, days >= start + 30 + random.choice([0, 20])]
+        else:
+            owners = baskets.customers
+            if kind == "store":
+                owners = baskets.context.column("store_id", {}).rank("dense").to_numpy()
+            where = [(random.random(owners.max() + 1) < 0.1)[owners] & (owners >= 0)] * 2
+        chances = 1 - (1 - random.uniform(0.1, 0.3)) ** (sizes / sizes.mean())
+        holders += [np.flatnonzero(each & (random.random(len(days)) < chances)) for each in where]
+    return with_lines(baskets, list(enumerate(holders, len(baskets.vocabulary))))
+
+
+def falsely_speaks(baskets, random, kind, **options):
+    """Whether any rule comes of pairs that only share a `kind` of thing."""
+    planted = plant_lookalikes(baskets, random, kind)
+    if kind == "months":
+        return len(substitutes(planted, **options)) > 0
+    new = [item for item in planted.items if item >= len(baskets.vocabulary)]
+    sides = {"antecedent": new, "consequent": new}
+    mined = bk.mine_rules(planted, min_count=5, min_confidence=0, max_size=2, **sides)
+    return len(discover(planted, **options)) + len(significant(mined, planted, **options)) > 0
+
+
+def halves_differ(baskets, random):
+    """Whether `compare` finds anything between two random halves of the customers."""
+    heads = random.random(len(baskets) + 1) < 0.5
+    first = np.where(baskets.customers < 0, random.permutation(heads[1:]), heads[baskets.customers])
+    return len(compare(*(baskets.take(np.flatnonzero(side)) for side in (first, ~first)))) > 0
+
+
+def controls(baskets):
+    """The checks that need dates and customers. Each counts runs, or planted rules."""
+    has_stores = "store_id" in baskets.context.source.names
+    hits, tries, noise = Counter(), Counter(), baskets
+    for seed in range(RUNS):
+        random = np.random.default_rng(seed)
+        noise = shuffled(noise, seed, rounds=12 if seed else 36)
+        outcomes = {
+            "Shuffles with a rule or a substitute": [len(discover(noise)) + len(substitutes(noise))],
+            "Shuffles with a significant partner": [related(noise)["significant"].any()],
+            "Random halves by customer that differ": [halves_differ(baskets, random)],
+            "Runs with a rule from a shared season": [falsely_speaks(noise, random, "season")],
+            "Runs with a rule from a shared taste": [falsely_speaks(noise, random, "taste")],
+            "Runs with substitutes from different months": [falsely_speaks(noise, random, "months")],
+        }
+        planted, truth = plant_in_new_items(noise, random, 1)
+        outcomes["Planted A → C found"] = [*map(partial(is_found, findings=discover(planted)), truth)]
+        if has_stores:
+            by_store = {"within": ["store_id"]}
+            findings = discover(planted, **by_store)
+            outcomes |= {
+                "Runs with a rule from a shared store, `within` stores": [
+                    falsely_speaks(noise, random, "store", **by_store)
+                ],
+                "Planted A → C found, `within` stores": [is_found(each, findings) for each in truth],
+                "Shuffles within each customer with a rule": [
+                    len(discover(shuffled_by_customer(baskets, seed)))
+                ],
+            }
+        for check, each in outcomes.items():
+            hits[check] += sum(map(bool, each))
+            tries[check] += len(each)
+    return {check: f"{hits[check]} of {tries[check]}" for check in tries}
+
+
+def share_two_words(rule):
+    left, right = (
+        {word for item in side for word in re.findall(r"\w+", item.lower())}
+        for side in (rule.antecedent, rule.consequent)
     )
+    return len(left & right) >= 2
+
+
+def usefulness(baskets):
+    across = discover(baskets, same_range=False)
+    common = baskets.item_table().filter(pl.col("count") >= 100)["item"]
+    covered = common.is_in(related(baskets)["item"].implode())
+    return {
+        "Top 100 across ranges that share two words": sum(map(share_two_words, across)),
+        "Items in 100 baskets that have a partner": f"{covered.mean():.1%} of {len(common):,}",
+    }
+
+
+def side_by_side(results):
+    checks = dict.fromkeys(check for each in results.values() for check in each)
+    return markdown_table(
+        [
+            {"Check": check, **{name: each.get(check, "–") for name, each in results.items()}}
+            for check in checks
+        ]
+    )
+
+
+def time_split(sales):
+    """A rule holds up if, later on, it passes the same test, corrected for the 100 rules."""
     sales = sales.take(np.flatnonzero(sales.sets.sizes))
     order = np.argsort(sales.lines["time"][sales.sets.offsets[:-1]], kind="stable")
     earlier, later = map(sales.take, np.array_split(order, 2))
     contenders = {
         "`discover`": discover(earlier),
-        "`discover`, without customers": discover(replace(earlier, customers=None)),
+        "`discover`, not diverse": discover(earlier, diverse=False),
+        "`discover`, without customers": discover(replace(earlier, context=replace(earlier.context, customer=None))),
         "`discover` by adjusted lift": discover(earlier, by="adjusted_lift"),
     }
     for support in ("0.3%", "0.5%", "1%"):
@@ -165,13 +298,12 @@ def time_split(folder):
 def main():
     folder = data_folder()
     sets = {name: bk.read(read_dat(folder / "baskets" / f"{name}.dat")) for name in DATA_SETS}
-    results = {name: calibration(baskets) for name, baskets in sets.items()}
-    rows = [
-        {"Check": check, **{name: results[name][check] for name in DATA_SETS}}
-        for check in results[DATA_SETS[0]]
-    ]
-    print(markdown_table(rows), end="\n\n", flush=True)
-    print(markdown_table(list(time_split(folder))))
+    shops = read_shops(folder)
+    dated = {name: baskets for name, baskets in shops.items() if baskets.context.is_dated}
+    for check, sources in ((calibration, sets), (controls, dated), (usefulness, shops)):
+        results = {name: check(baskets) for name, baskets in sources.items()}
+        print(side_by_side(results), end="\n\n", flush=True)
+    print(markdown_table(list(time_split(shops["Online Retail"]))))
 
 
 if __name__ == "__main__":

@@ -64,7 +64,8 @@ def substitutes(
     p_values = corrections.bonferroni(tails, tests)
     real = np.flatnonzero((p_values <= level) & (evidence.interval[1] < limit))
     looks = controls.second_looks(_sides(pairs[real]))
-    p_values = np.maximum(p_values[real], p_apart(looks, len(real)) * len(real) / _SHARE_FOR_LOOKS)
+    on_second_look = p_apart(evidence.take(real), looks) * len(real) / _SHARE_FOR_LOOKS
+    p_values = np.maximum(p_values[real], on_second_look)
     held = np.flatnonzero(p_values <= level)
     held = held[np.argsort(evidence.excess[real[held]], kind="stable")[:top]]
 

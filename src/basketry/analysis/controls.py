@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from basketry.analysis.corrections import LEAST_COUNT
 from basketry.analysis.evidence import LEAST_EFFECT, Evidence, ratio
 from basketry.analysis.periods import PERIODS, group_numbers, grouping_column, shortest_period
 from basketry.analysis.sizes import COARSE
@@ -24,12 +25,12 @@ from basketry.runtime.threads import parallel_map
 
 CUSTOMER = "customer"
 _PERIODS, _LEAST_IN_A_PERIOD = ("month", "quarter", "year"), 30
-_SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD = ("day", "week", "month"), 8
+_SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD = ("day", "week", "month"), 3
 # One stray basket would contradict an odds ratio of hundreds, so no rule is held to more than this.
 _GREATEST_CLAIM = 10.0
 _CONTRADICTING_Z = 1.645
+_PART_OF_SHORTFALL = 0.4
 _LEAST_ODDS_RATIO = 1.2  # well above the bias of coarse strata
-_ENOUGH_BASKETS = 20
 
 
 def held_fixed(baskets: Baskets, within: Any) -> tuple[list[pl.Series], pl.Series | None]:
@@ -85,10 +86,10 @@ class Controls:
         )
         return dict(zip(self._groups, made, strict=True))
 
-    def second_looks(self, sides: tuple[Sets, Sets], rough: bool = False) -> dict[str, Evidence]:
+    def second_looks(self, sides: tuple[Sets, Sets], levels: Floats | None = None) -> dict[str, Evidence]:
         """The evidence among the baskets of each day, and of each customer, where there is any."""
         return {
-            name: strata.assess(*sides, growth=COARSE, rough=rough)
+            name: strata.assess(*sides, growth=COARSE, levels=levels)
             for name, strata in self._finer_strata.items()
         }
 
@@ -107,23 +108,27 @@ def _contradicts(look: Evidence, first: Evidence) -> Bools:
     claim = np.fmin(first.odds_ratio, _GREATEST_CLAIM)
     shortfall = claim * look.discordant - look.concordant - 0.5
     weaker = shortfall > _CONTRADICTING_Z * np.sqrt(claim * look.odds_variance)
-    # Those who buy both on every trip give no odds, but a lift of 1.
-    flat = (look.count - look.lone_count >= _ENOUGH_BASKETS) & (own_lift(look) < LEAST_EFFECT)
-    contradicted: Bools = weaker | flat
+    # Odds are too unsteady for a rare rule, and those who buy both on every trip give none.
+    compared, lift = look.count - look.lone_count, own_lift(look)
+    fallen = (lift < np.minimum(first.adjusted_lift / 2, _GREATEST_CLAIM)) | (lift < LEAST_EFFECT)
+    contradicted: Bools = weaker | (fallen & (compared >= np.maximum(look.count / 2, LEAST_COUNT)))
     return contradicted
 
 
-def p_apart(looks: dict[str, Evidence], rules: int) -> Floats:
-    """The greatest p-value of "avoid each other" from the second looks that can tell.
+def p_apart(evidence: Evidence, looks: dict[str, Evidence]) -> Floats:
+    """The greatest p-value of "avoid each other" from the second looks that explain part of it.
 
-    Items that never sell on the same day, or to the same customer, give a look no table to test.
-    That is no lack of baskets, so here a look counts whenever most baskets have another in it.
+    Items that never sell on the same day, or to the same customer, give a look no odds to test.
+    What shows it is that the look expects them to meet less than the first `evidence` did.
     """
-    p_values = np.zeros(rules)
+    p_values = np.zeros(len(evidence.count))
     for look in looks.values():
-        can_tell = 2 * look.lone_antecedent_count < look.antecedent_count
+        compared = 1 - ratio(look.lone_antecedent_count, look.antecedent_count)
+        before, now = compared * evidence.expected, look.expected - look.lone_count
+        shortfall = before - (look.count - look.lone_count)
+        explains = (before >= LEAST_COUNT) & (before - now > _PART_OF_SHORTFALL * shortfall)
         own = np.where(look.odds_ratio <= 1 / _LEAST_ODDS_RATIO, look.tail, 1)
-        p_values = np.where(can_tell, np.maximum(p_values, own), p_values)
+        p_values = np.where(explains, np.maximum(p_values, own), p_values)
     return p_values
 
 

@@ -41,12 +41,15 @@ class SearchSpace:
         #: The number of baskets with each number of possible antecedent items.
         self._frequencies = np.bincount(baskets.sets.count_marked(left))
         self._consequent_items = int(right.sum())
+        #: By size: the sum of all possible antecedents' counts.
+        self._occurrences: dict[int, int] = {}
 
     def tests_of_shape(self, left: int, right: int = 1) -> float:
         """`tests` times the antecedent's count, for rules with so many items on each side."""
-        sizes = np.flatnonzero(self._frequencies).tolist()
-        occurrences = sum(int(self._frequencies[size]) * math.comb(size, left) for size in sizes)
-        rules = max(occurrences * math.comb(self._consequent_items, right), 1)
+        if left not in self._occurrences:
+            sizes = enumerate(self._frequencies.tolist())
+            self._occurrences[left] = sum(n * math.comb(size, left) for size, n in sizes if n)
+        rules = max(self._occurrences[left] * math.comb(self._consequent_items, right), 1)
         # One-item consequents have nine tenths of the rate, two-item ones nine hundredths.
         return min(rules * 2**left * 10**right, 10**300) / 9
 

@@ -11,7 +11,7 @@ from basketry.core.rules import Rules
 
 Graph = dict[int, dict[int, float]]
 
-_RESOLUTION = 0.6  # below 1, modularity is slower to split a set of products whose links are uneven
+_RESOLUTION = 0.8  # below 1, modularity is slower to split a set of products whose links are uneven
 
 
 def families(rules: Rules) -> Rules:
@@ -25,15 +25,15 @@ def families(rules: Rules) -> Rules:
     itemsets = rules.antecedents.union(rules.consequents)
     mentions = np.bincount(itemsets.codes)
     community = np.zeros(len(mentions), np.int64)
-    for item, number in _communities(_links(rules)).items():
+    for item, number in _communities(graph := _links(rules)).items():
         community[item] = number
     by_mentions = mentions[itemsets.codes] << 32 | itemsets.codes
     most_specific = np.minimum.reduceat(by_mentions, itemsets.offsets[:-1]) & 0xFFFFFFFF
     numbers, family_of = np.unique(community[most_specific], return_inverse=True)
 
     members = defaultdict(list)
-    for item in np.argsort(-mentions, kind="stable")[: np.count_nonzero(mentions)]:
-        members[community[item]].append(int(item))
+    for item in sorted(graph, key=lambda item: -sum(graph[item].values())):  # the hub first
+        members[community[item]].append(item)
     names = family_names([members[number] for number in numbers], rules.vocabulary)
     return rules.with_columns(family=pl.Series(names).gather(family_of))
 

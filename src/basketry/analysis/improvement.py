@@ -16,7 +16,8 @@ def improves(strata: Strata, antecedents: Sets, consequents: Sets, alpha: float)
     passes = np.ones(len(antecedents), np.bool_)
     sizes = antecedents.sizes
     for place in range(sizes.max(initial=0)):
-        rules = np.flatnonzero(passes & (sizes > max(place, 1)))
+        if len(rules := np.flatnonzero(passes & (sizes > max(place, 1)))) == 0:
+            break
         chosen = antecedents.take(rules)
         is_added = np.zeros(len(chosen.codes), np.bool_)
         is_added[chosen.offsets[:-1] + place] = True
@@ -27,7 +28,7 @@ def improves(strata: Strata, antecedents: Sets, consequents: Sets, alpha: float)
 
 def _adds(strata: Strata, simpler: Sets, added: Sets, consequents: Sets, alpha: float) -> Bools:
     """Whether, among the baskets with `simpler`, the `added` item goes with the consequent."""
-    assess = partial(strata.assess, rough=True)
+    assess = partial(strata.assess, levels=[alpha, alpha / max(len(strata.holders), 1)])
     adds = _is_gain(assess(added, consequents, simpler, COARSE), strata, alpha)
     # Strata cost power where the baskets with and without the added item differ in size. If those
     # sizes work against the longer rule, the plain test is fair, and gives it a second chance.

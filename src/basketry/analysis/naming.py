@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
-import polars as pl
+import numpy as np
 
-from basketry.analysis.ranges import FILLERS, WORD, finest_categories, plain_names
+from basketry.analysis.ranges import FILLERS, WORD, category_columns, plain_names
 from basketry.core.vocabulary import Vocabulary
 from basketry.output.display import listed
 
@@ -17,29 +19,33 @@ _MOST = 2 / 3
 
 def family_names(families: list[list[int]], vocabulary: Vocabulary) -> list[str]:
     """A different name for each list of codes, whose leading item comes first."""
-    plain, categories = plain_names(vocabulary), finest_categories(vocabulary)
-    if categories is None or categories.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        categories = None  # an aisle's number is no name
+    used = np.unique(np.concatenate(families))
+    # An aisle's number is no name.
+    columns = [each for each in category_columns(vocabulary) if not each.dtype.is_numeric()]
+    few = vocabulary.take(used)
+    facts = zip(few.texts, plain_names(few), *(each[used] for each in columns), strict=True)
+    known = dict(zip(used.tolist(), facts, strict=True))
     taken: dict[str, None] = {}
     for codes in families:
-        shelves = [] if categories is None else categories[codes].to_list()
-        choices = _choices([*dict.fromkeys(plain[codes])], shelves)
-        choices.append(f"{vocabulary.texts[codes[0]]} and what goes with it")  # no other has this
-        taken[next(name for name in choices if name and name not in taken)] = None
+        labels, names, *categories = zip(*map(known.__getitem__, codes), strict=True)
+        choices = _choices([*dict.fromkeys(names)], categories)
+        unique = f"{labels[0]} and what goes with it"  # no other family has that item
+        taken[next((name for name in choices if name and name not in taken), unique)] = None
     return list(taken)
 
 
-def _choices(names: list[str], categories: list[str | None]) -> list[str]:
-    """Possible names, the best first. Any may be empty."""
-    leading = Counter(filter(None, categories)).most_common(2)
-    covered = sum(count for _, count in leading) > _MOST * len(categories)
-    return [
-        _shared_words(names),
-        listed(names) if len(names) <= _MOST_LISTED else "",
-        listed([category for category, _ in leading]) if covered else "",
-        _two_themes(names),
-        f"{names[0]} and what goes with it",
-    ]
+def _choices(names: list[str], categories: list[tuple[Any, ...]]) -> Iterator[str]:
+    """Possible names, the best first. Any may be empty. `categories` has a column for each level."""
+    yield _shared_words(names)
+    if len(names) <= _MOST_LISTED:
+        yield listed(names)
+    for level, column in enumerate(categories):
+        leading = Counter(filter(None, column)).most_common(1 if level else 2)
+        if sum(count for _, count in leading) > _MOST * len(column):
+            shelves = listed([category for category, _ in leading])
+            yield f"{names[0]} and other {shelves}" if level else shelves
+    yield _two_themes(names)
+    yield f"{names[0]} and what goes with it"
 
 
 def _shared_words(names: list[str]) -> str:

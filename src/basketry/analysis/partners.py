@@ -47,12 +47,12 @@ def related_with_settings(
     items, partners = _likeliest(controls, allowed.sides, ranges, same_range, top + spare)
 
     sides = Sets.singletons(items), Sets.singletons(partners)
-    evidence = controls.strata.assess(*sides, rough=True)
     space = corrections.SearchSpace(baskets, allowed.sides)
-    levels = corrections.DEFAULT_ALPHA / space.tests(*sides, evidence.antecedent_count)
+    levels = corrections.DEFAULT_ALPHA / space.tests(*sides, baskets.item_counts[items].astype(float))
+    evidence = controls.strata.assess(*sides, levels=levels)
     significant = (evidence.p_above <= levels) & evidence.matters(len(baskets))
     real = np.flatnonzero(significant)
-    looks = controls.second_looks((sides[0].take(real), sides[1].take(real)), rough=True)
+    looks = controls.second_looks((sides[0].take(real), sides[1].take(real)), levels[real])
     significant[real] = p_together(evidence.take(real), looks) <= levels[real]
 
     above = np.flatnonzero(evidence.excess > 0)
@@ -113,7 +113,7 @@ def _likeliest(
 
 def _strength(counts: Floats, expected: Floats) -> Floats:
     """The log-likelihood ratio. Excess would favour best-sellers, and lift the rarest items."""
-    strength: Floats = counts * np.log(counts / expected) - counts + expected
+    strength: Floats = counts * np.log(counts / expected.clip(1e-9)) - counts + expected
     return strength
 
 

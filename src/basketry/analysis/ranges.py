@@ -27,28 +27,27 @@ _FEWEST_NAMES = 500  # in a shorter list no word would be rare
 
 def plain_names(vocabulary: Vocabulary) -> pl.Series:
     """The names as text, without the ids that tell apart items of one name."""
-    names = vocabulary.names
-    names = names.alias("") if names.dtype == pl.String else pl.Series(vocabulary.texts, dtype=pl.String)
+    names = vocabulary.names.alias("")
+    names = names if names.dtype == pl.String else pl.Series(vocabulary.texts, dtype=pl.String)
     return names if vocabulary.ids is None else names.str.replace(_ID, "")
 
 
-def finest_categories(vocabulary: Vocabulary) -> pl.Series | None:
-    """Of the items' columns that are named like categories, the one with most."""
+def category_columns(vocabulary: Vocabulary) -> list[pl.Series]:
+    """The items' columns that are named like categories, the finest first."""
     columns = [] if vocabulary.details is None else vocabulary.details.get_columns()
     sized = [(each.n_unique(), each) for each in columns if _CATEGORY.fullmatch(fold(each.name))]
-    fitting = [
-        (kinds, each)
-        for kinds, each in sized
+    return [
+        each
+        for kinds, each in sorted(sized, key=lambda pair: -pair[0])
         if 1 < kinds < len(each) and 2 * each.null_count() < len(each)
     ]
-    return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
 
 
 class Ranges:
     """The ranges of a vocabulary."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        categories = finest_categories(vocabulary)
+        categories = next(iter(category_columns(vocabulary)), None)
         #: What the ranges come from, in words.
         self.basis = "names" if categories is None else categories.name
         if categories is None:
@@ -59,7 +58,7 @@ class Ranges:
         signatures = np.zeros(len(vocabulary), np.uint64)
         bits = np.uint64(1) << (traits.codes % 64).astype(np.uint64)
         np.bitwise_or.at(signatures, traits.owners, bits)
-        self.traits = Traits(traits.rows, weights, signatures)
+        self.traits = Traits(traits.rows, weights, signatures, int(traits.sizes.max(initial=0)))
 
     def alike(self, left: Int64s | Int32s, right: Int64s | Int32s) -> Bools:
         """Whether the two items of each pair are of one range."""

@@ -25,6 +25,8 @@ from basketry.kernels.support.arrays import Bools, Floats, Int64s
 
 # The screen's statistics are rough, so it passes sets that seem to fall this far short.
 _LENIENCY = 0.5
+_LEAST_EXPECTED = 0.85  # a test expects at least about this share of what the screen does
+_MARGIN = 0.85  # the score to beat may fall later, when one good rule takes the room of two
 _FIRST_BATCH = 2048
 
 
@@ -77,17 +79,24 @@ class RuleSearch:
                 break
             self._propose(longer, np.full(len(longer), math.inf))
             self._settle(CONFIRMED)
+        self.shortlist.reconsider()
+        while self._settle(CONFIRMED):
+            self.shortlist.reconsider()
         return _sides(self.shortlist.final())
 
     def _screen(self, size: int) -> Screen:
-        least_count, to_beat, level = LEAST_COUNT, self.shortlist.score_to_beat, self.alpha
+        least_count, to_beat = LEAST_COUNT, self.shortlist.score_to_beat
         if self.by != "adjusted_lift" and to_beat > 0:  # no excess is above the count
             least_count = max(least_count, int(to_beat / self._worth.max()))
-        if self.space is not None:  # no rule of this size passes with a greater p-value
-            commonest = self.controls.baskets.item_counts.max(initial=1)
-            level /= max(self.space.tests_of_shape(size - 1) / commonest, 1)
         # A tail is a little less than exp(-surprise).
-        return Screen(least_count, _LENIENCY * -math.log(4 * level))
+        return Screen(least_count, _LENIENCY * -math.log(4 * self._extreme_levels(size).max()))
+
+    def _extreme_levels(self, size: int) -> Floats:
+        """The least and the greatest p-value that a rule of `size` items may have to reach."""
+        tests = self.space.tests_of_shape(size - 1) if self.space else 1
+        counts = np.array([LEAST_COUNT, self.controls.baskets.item_counts.max(initial=1)])
+        levels: Floats = self.alpha / (tests / counts).clip(1)
+        return levels
 
     def _consider(self, candidates: Candidates) -> None:
         """Take in the candidates, the most promising first, until the rest cannot get a place."""
@@ -97,17 +106,20 @@ class RuleSearch:
                 bounds = counts / baselines / _LENIENCY
         else:
             worth = np.maximum.reduce([self._worth[column] for column in items.T])
-            bounds = (counts - _LENIENCY * baselines) * worth
-        waiting, batch = np.flatnonzero(bounds >= self.shortlist.score_to_beat), _FIRST_BATCH
-        while len(waiting):
-            if len(waiting) > batch:
-                waiting = waiting[np.argpartition(-bounds[waiting], batch)]
-            self._propose(items[waiting[:batch]], bounds[waiting[:batch]])
+            bounds = (counts - _LEAST_EXPECTED * baselines) * worth
+        waiting, batch = np.ones(len(bounds), np.bool_), _FIRST_BATCH
+
+        def promising() -> Int64s:
+            return np.flatnonzero(waiting & (bounds >= _MARGIN * self.shortlist.score_to_beat))
+
+        while len(chosen := promising()):
+            if len(chosen) > batch:
+                chosen = chosen[np.argpartition(-bounds[chosen], batch)[:batch]]
+            self._propose(items[chosen], bounds[chosen])
+            waiting[chosen], batch = False, 2 * batch
             self._settle(MEASURED)
-            waiting, batch = waiting[batch:], 2 * batch
-            if not (bounds[waiting] >= self.shortlist.score_to_beat).any():
+            if len(promising()) == 0:
                 self._settle(CONFIRMED)  # which may lower the score to beat
-                waiting = waiting[bounds[waiting] >= self.shortlist.score_to_beat]
 
     def _propose(self, itemsets: Int64s, bounds: Floats) -> None:
         """Each set stands for its rule that is likeliest to have room: one across ranges."""
@@ -118,19 +130,22 @@ class RuleSearch:
         first = np.diff(owners, prepend=-1) > 0
         self.shortlist.add(rules[first], bounds[owners[first]], PROPOSED)
 
-    def _settle(self, goal: int) -> None:
-        """Work on the sets that have a place, until each of those has reached the stage `goal`."""
+    def _settle(self, goal: int) -> bool:
+        """Bring each set that has a place to the stage `goal`, and say if any was short of it."""
+        worked = False
         while (work := self.shortlist.take_unfinished(goal)) is not None:
-            stage, rules = work
+            (stage, rules), worked = work, True
             sizes = (rules >= 0).sum(axis=1)
             for size in np.flatnonzero(np.bincount(sizes)):
                 best = self._best_rules(rules[sizes == size, :size], thorough=stage == MEASURED)
                 self.shortlist.add(*best, stage + 1)
+        return worked
 
     def _best_rules(self, itemsets: Int64s, thorough: bool) -> tuple[Int64s, Floats]:
         """The best real rule that each set can make, if any, and its score."""
         owners, rules = self._rules_of(itemsets)
-        evidence = self.controls.strata.assess(*(sides := _sides(rules)), rough=True)
+        sides, extremes = _sides(rules), self._extreme_levels(itemsets.shape[1])
+        evidence = self.controls.strata.assess(*sides, levels=extremes)
         tests = self.space.tests(*sides, evidence.antecedent_count) if self.space else 1
         levels = np.full(len(rules), self.alpha) / tests
         passes = (evidence.p_above <= levels) & (evidence.count >= LEAST_COUNT)
@@ -160,7 +175,7 @@ class RuleSearch:
     def _hold_up(self, rules: Int64s, evidence: Evidence, levels: Floats) -> Bools:
         """Whether each rule improves on its simpler forms, and survives the second looks."""
         passes = improves(self.controls.strata, *_sides(rules), self.alpha)
-        looks = self.controls.second_looks(_sides(rules[passes]), rough=True)
+        looks = self.controls.second_looks(_sides(rules[passes]), levels[passes])
         passes[passes] = p_together(evidence.take(passes), looks) <= levels[passes]
         return passes
 

@@ -13,7 +13,6 @@ from basketry.kernels.support.arrays import Bools, Floats, Int64s
 PROPOSED, MEASURED, CONFIRMED = range(3)
 
 MOST_PER_ITEM = 5
-_MOST_PER_LINK = 3
 _UNLIMITED = 2**31
 _FIRST_BATCH = 256
 
@@ -25,10 +24,10 @@ class Shortlist:
         """`exempt` items may be in any number of rules. A `mixed` list is half across ranges."""
         self._ranges, top = ranges, min(top, _UNLIMITED)
         per_item = np.where(exempt | (not varied), _UNLIMITED, MOST_PER_ITEM)
-        repeats = (1, _MOST_PER_LINK) if varied else (_UNLIMITED, _UNLIMITED)
-        self._quotas = Quotas(top, top // 2 if varied and mixed else top, per_item, *repeats)
+        self._quotas = Quotas(top, top // 6, top // 2 if varied and mixed else top, per_item, varied)
         self._rules, self._scores = np.empty((0, 2), np.int64), np.empty(0)
         self._stages, self._batch = np.empty(0, np.int64), _FIRST_BATCH
+        self._set_aside: list[tuple[Int64s, Floats]] = []
         #: The score of the rule that fills the list, once it is full.
         self.score_to_beat = -math.inf
         #: Whether a real rule was left out for the sake of variety, as of `final`.
@@ -37,33 +36,53 @@ class Shortlist:
     def add(self, rules: Int64s, scores: Floats, stage: int) -> None:
         known, width = len(self._rules), max(rules.shape[1], self._rules.shape[1])
         joined = np.full((known + len(rules), width), -1)
-        joined[:known, : self._rules.shape[1]], joined[known:, : rules.shape[1]] = self._rules, rules
+        joined[:known, : self._rules.shape[1]] = self._rules
+        joined[known:, : rules.shape[1]] = rules
         self._rules, self._scores = joined, np.append(self._scores, scores)
         self._stages = np.append(self._stages, np.full(len(rules), stage))
 
-    def _admitted(self) -> Int64s:
-        """The rules that have a place, best first."""
-        order = np.argsort(-self._scores, kind="stable")
-        admitted, firm = np.zeros(len(order), np.bool_), self._stages > PROPOSED
-        last = admit_rules(self._ranges.traits, self._rules, order, firm, self._quotas, admitted)
-        self.score_to_beat = float(self._scores[last]) if last >= 0 else -math.inf
-        return order[admitted[order]]
+    def _admitted(self, least_firm: int = MEASURED) -> tuple[Int64s, Int64s]:
+        """The rules that have a place, best first; and the same with some that are next in line."""
+        self._keep(np.argsort(-self._scores, kind="stable"))  # so the next sort has little to do
+        admitted, firm = np.empty(len(self._rules), np.int64), self._stages >= least_firm
+        needed, count, is_full = admit_rules(
+            self._ranges.traits, self._rules, firm, self._quotas, admitted
+        )
+        if least_firm > PROPOSED:
+            self.score_to_beat = float(self._scores[admitted[needed - 1]]) if is_full else -math.inf
+        return admitted[:needed], admitted[:count]
+
+    def _keep(self, rows: Int64s) -> None:
+        self._rules, self._scores = self._rules.take(rows, axis=0), self._scores[rows]
+        self._stages = self._stages[rows]
 
     def take_unfinished(self, goal: int) -> tuple[int, Int64s] | None:
         """Remove and give some rules of one stage that have a place, and are short of `goal`."""
-        admitted = self._admitted()
-        stage = int(self._stages[admitted].min(initial=goal))
-        if stage >= goal:
-            self._batch = _FIRST_BATCH
-            return None
-        taken = admitted[self._stages[admitted] == stage]
+        needed, admitted = self._admitted()
+        stage = int(self._stages[needed].min(initial=goal))
+        # Most proposals have no room, and it would be slow to find that out again on every call.
+        leaving = (self._stages == PROPOSED) & (self._scores > self.score_to_beat)
+        leaving[admitted] = False
+        self._set_aside.append((self._rules.compress(leaving, axis=0), self._scores[leaving]))
+        taken = admitted[(self._stages[admitted] == stage) & (stage < goal)]
         if stage == PROPOSED:  # the first to be measured may leave no room for the others
+            if self.score_to_beat == -math.inf and self._batch <= 4 * _FIRST_BATCH:
+                varied = np.isin(taken, self._admitted(PROPOSED)[1])
+                taken = taken[varied] if varied.any() else taken
             taken, self._batch = taken[: self._batch], 2 * self._batch
-        rules, kept = self._rules[taken], np.ones(len(self._scores), np.bool_)
-        kept[taken] = False
-        self._rules, self._scores = self._rules.compress(kept, axis=0), self._scores[kept]
-        self._stages = self._stages[kept]
-        return stage, rules
+        rules, leaving[taken] = self._rules[taken], True
+        self._keep(np.flatnonzero(~leaving))
+        if stage < goal:
+            return stage, rules
+        self._batch = _FIRST_BATCH
+        return None
+
+    def reconsider(self) -> None:
+        """Bring back the proposals that had no room. What took it may have failed a test since."""
+        for width in {rules.shape[1] for rules, _ in self._set_aside}:
+            alike = [each for each in self._set_aside if each[0].shape[1] == width]
+            self.add(*map(np.concatenate, zip(*alike, strict=True)), PROPOSED)
+        self._set_aside = []
 
     def leading_itemsets(self) -> list[tuple[int, ...]]:
         """The items of each confirmed rule that is as good as the listed ones."""
@@ -75,7 +94,8 @@ class Shortlist:
 
     def final(self) -> Int64s:
         """The list, best first, but a rule within a range waits while those would be over half."""
-        admitted = self._admitted()
+        self.reconsider()
+        admitted, _ = self._admitted()
         self.left_some_out = len(admitted) < np.count_nonzero(self._scores >= self.score_to_beat)
         rules, top = self._rules[admitted], self._quotas.top
         if self._quotas.same_range == top:

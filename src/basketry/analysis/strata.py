@@ -9,6 +9,7 @@ items.
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from basketry.analysis.evidence import Evidence
 from basketry.analysis.sizes import FINE, MEDIUM, Sizing, measure_sizes, size_edges
@@ -23,13 +24,12 @@ from basketry.kernels.statistics.strata import (
     assess_rules,
     fill_bitsets,
 )
-from basketry.kernels.support.arrays import Int32s, Int64s, as_contiguous
+from basketry.kernels.support.arrays import Floats, Int32s, Int64s, as_contiguous
 from basketry.runtime.threads import parallel_map, spans
 
 _BITSET_SHARE = 1 / 256  # a rarer item's bitset is made when needed, which bounds the memory
-_STEPS_PER_TASK = 1 << 19
+_STEPS_PER_TASK = 1 << 18
 _LEAST_FOR_FINE = 1000  # baskets in an average group
-_BEYOND_DOUBT = 10.0  # a z that passes any correction
 
 
 class Strata:
@@ -53,6 +53,7 @@ class Strata:
         self._group_count = int(groups.max(initial=0)) + 1
         is_fine = self._group_count == 1 or len(baskets) >= _LEAST_FOR_FINE * self._group_count
         self._growth = FINE if is_fine else MEDIUM
+        self._has_uncounted = bool(self.sizing.uncounted.any())
         self._layouts: dict[tuple[int, float | None], Layout] = {}
 
         counts = baskets.item_counts
@@ -104,12 +105,12 @@ class Strata:
         given: Sets | None = None,
         growth: float | None = FINE,
         *,
-        rough: bool = False,
+        levels: ArrayLike | None = None,
     ) -> Evidence:
         """Test each rule, among all baskets or among those that hold its `given` items.
 
-        With no `growth`, size is not allowed for. `rough` is quicker, and overstates only p-values
-        that are below about 1e-23 anyway.
+        With no `growth`, size is not allowed for. If p-values will only be held against `levels`,
+        say so: it is quicker, and those far from the levels are then rough.
         """
         if given is None:
             given = Sets(np.zeros(len(antecedents) + 1), [])
@@ -117,16 +118,18 @@ class Strata:
             int(consequents.sizes.max(initial=1)), growth and max(growth, self._growth)
         )
         # A consequent that is left out of the sizes does not move its baskets to another stratum.
-        counted = consequents.count_marked(self.sizing.uncounted) == 0
+        counted = np.ones(len(consequents), np.bool_)
+        if self._has_uncounted:
+            counted = consequents.count_marked(self.sizing.uncounted) == 0
         rules = RulesToTest(given.rows, antecedents.rows, consequents.rows, counted)
         order = _stable_order(consequents.codes[consequents.offsets[:-1]])
-        fields, enough = np.empty((len(order), len(FIELDS))), _BEYOND_DOUBT if rough else math.inf
+        fields, band = np.empty((len(order), len(FIELDS))), _doubtful_scores(levels)
 
         def assess_span(span: tuple[int, int]) -> None:
-            assess_rules(self.index, layout, rules, order[slice(*span)], enough, fields)
+            assess_rules(self.index, layout, rules, order[slice(*span)], band, fields)
 
         steps = len(self.baskets) // 64 + 512 + 8 * min(layout.bounds.shape[1], 1000)
-        tasks = spans(len(order), 8 + _STEPS_PER_TASK // steps)
+        tasks = spans(len(order), 32 + _STEPS_PER_TASK // steps)
         parallel_map(assess_span, tasks, self.threads, "Testing rules")
         evidence = Evidence(**dict(zip(FIELDS, fields.T, strict=True)))
         if not layout.leave_one_out:
@@ -135,6 +138,14 @@ class Strata:
         plain = evidence.antecedent_count * evidence.consequent_count / len(self.baskets)
         with_own = evidence.count - evidence.concordant + evidence.discordant
         return evidence._replace(expected=evidence.expected.clip(np.minimum(plain, with_own)))
+
+
+def _doubtful_scores(levels: ArrayLike | None) -> Floats:
+    """The z below which none of `levels` is reached, and that above which all are."""
+    if levels is None or np.size(levels) == 0:
+        return np.array([0, math.inf])
+    lenient, strict = (math.sqrt(-2 * math.log(pick(levels))) for pick in (np.max, np.min))
+    return np.array([0.8 * lenient - 1, strict])
 
 
 def each_customer(customers: Int32s) -> Int64s:

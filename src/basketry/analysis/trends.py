@@ -49,7 +49,7 @@ def trend(rules: Any, baskets: Any, *, by: str) -> pl.DataFrame:
     marked, sizing = with_markers(baskets, groups)
     strata = Strata(marked, sizing, group_numbers(*held_fixed(baskets, [by])[0]))
     left, right = left.take(rule), right.take(rule)
-    evidence = strata.assess(left, right, Sets.singletons(len(baskets.vocabulary) + group), rough=True)
+    evidence = strata.assess(left, right, Sets.singletons(len(baskets.vocabulary) + group), levels=1)
     figures = {
         "baskets": sizes[group],
         "antecedent_count": evidence.antecedent_count.astype(np.int64),

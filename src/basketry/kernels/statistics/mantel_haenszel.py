@@ -30,64 +30,53 @@ SUMS = (
 
 
 @subroutine
-def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> None:
-    """Fill `sums`. With `leave_one_out`, a basket is no part of the rate that it is held to."""
-    count = firsts = expected = lone = lone_firsts = 0.0
+def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> tuple[float, float, float]:
+    """Fill `sums`, and give the sum of BOTH with its mean and variance if the sides are independent.
+
+    With `leave_one_out`, a basket is no part of the rate that `sums` expects of it.
+    """
+    count = firsts = mean = variance = by_others = lone = lone_firsts = 0.0
     concordant = discordant = odds_variance = weight = weighted = 0.0
     for stratum in range(len(tables)):
         both, first = tables[stratum, BOTH], tables[stratum, FIRST]
         second, total = tables[stratum, SECOND], tables[stratum, TOTAL]
         count, firsts = count + both, firsts + first
         if total == 1:
-            expected, lone, lone_firsts = expected + both, lone + both, lone_firsts + first
+            lone, lone_firsts = lone + both, lone_firsts + first
             continue
         part, neither = 1 / total, total - first - second + both
-        expected += (
-            (first * second - both) / (total - 1) if leave_one_out else first * second / total
-        )
+        other, chance = 1 / (total - 1), first * second / total
+        mean, by_others = mean + chance, by_others + (first * second - both) * other
+        variance += chance * (total - first) * (total - second) * part * other
         agree, differ = both * neither * part, (first - both) * (second - both) * part
         concordant, discordant = concordant + agree, discordant + differ
         odds_variance += (agree * (total - both - neither + 1) + differ * (both + neither + 1)) * part
         weight += first * (total - first) * part
         weighted += both * (total - first) * part
+    expected = lone + (by_others if leave_one_out else mean)
     sums[0], sums[1], sums[2], sums[3], sums[4] = count, firsts, expected, lone, lone_firsts
     sums[5], sums[6], sums[7] = concordant, discordant, odds_variance
     sums[8], sums[9] = weight, weighted
+    return count, lone + mean, variance
 
 
 @subroutine
-def moments(tables: Floats) -> tuple[float, float, float]:
-    """The sum of BOTH, and its mean and variance if the two sides are independent."""
-    observed = expected = variance = 0.0
-    for stratum in range(len(tables)):
-        first, second = tables[stratum, FIRST], tables[stratum, SECOND]
-        total = tables[stratum, TOTAL]
-        observed += tables[stratum, BOTH]
-        if total > 0:
-            expected += first * second / total
-        if total > 1:
-            spread = first * (total - first) * second * (total - second)
-            variance += spread / (total * total * (total - 1))
-    return observed, expected, variance
-
-
-@subroutine
-def normal_score(tables: Floats, enough: float) -> float:
+def normal_score(tables: Floats, moments: tuple[float, float, float], low: float, high: float) -> float:
     """The z whose upper normal tail is the chance of a sum this far out, on the side it lies.
 
-    Where a quick lower bound on it is `enough`, that bound is given instead.
+    Only from `low` to `high` need it be accurate.
     """
-    observed, expected, variance = moments(tables)
+    observed, expected, variance = moments
     if variance == 0:
         return -math.inf
     side = 1.0 if observed >= expected else -1.0
     target = observed - side / 2  # the continuity correction
     score = side * (target - expected) / math.sqrt(variance)
-    if score < _NEAR_THE_CENTRE:
+    if score < max(low, _NEAR_THE_CENTRE):
         return score
     gap = abs(target - expected)  # Bennett's inequality holds for hypergeometric counts
     bound = math.sqrt(2 * ((variance + gap) * math.log1p(gap / variance) - gap))
-    if bound >= enough:
+    if bound >= high:
         return bound
 
     log_odds = _log_odds_that_give(tables, target, math.log(target / expected))

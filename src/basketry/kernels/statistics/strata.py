@@ -18,7 +18,7 @@ from basketry.kernels.statistics.mantel_haenszel import (
     add_up,
     normal_score,
 )
-from basketry.kernels.support.arrays import Bools, Floats, Int32s, Int64s, Rows, Words, as_int64
+from basketry.kernels.support.arrays import Bools, Floats, Int32s, Int64s, Rows, UInt32s, Words, as_int64
 from basketry.kernels.support.intrinsics import popcount, trailing_zeros
 from basketry.kernels.support.jit import allocating_kernel, inlined, kernel, subroutine
 
@@ -73,17 +73,17 @@ def fill_bitsets(index: Index) -> None:
 
 @allocating_kernel
 def assess_rules(
-    index: Index, layout: Layout, rules: RulesToTest, order: Int64s, enough: float, out: Floats
+    index: Index, layout: Layout, rules: RulesToTest, order: Int64s, band: Floats, out: Floats
 ) -> None:
     """Test the rules in `order`, and fill their rows of `out`.
 
-    Neighbours with the same consequent share work. A z beyond `enough` may be understated.
+    Neighbours with the same consequent share work. A z outside `band` is only a rough one.
     """
     words, strata = index.bitsets.shape[1], layout.bounds.shape[1] - 1
     scope, matching = np.empty(words, np.uint64), np.empty(words, np.uint64)
     spare, holding = np.empty(words, np.uint64), np.empty((len(layout.bounds), words), np.uint64)
     tables, visits = np.empty((strata, 4)), np.full((strata, 5), -1, np.int64)
-    members, residuals = np.empty(64 * words, np.int32), np.zeros(len(index.customers))
+    members, residuals = np.empty(64 * words, np.uint32), np.zeros(len(index.customers))
     leader, size, consequent_count = as_int64(-1), as_int64(0), as_int64(0)
     for rule in order:
         if leader < 0 or not (
@@ -99,10 +99,9 @@ def assess_rules(
         split = _Split(holding[: size + 1], layout.bounds, layout.strata, int(rules.counted[rule]))
 
         start, stop = rules.antecedents.offsets[rule], rules.antecedents.offsets[rule + 1]
-        item = rules.antecedents.codes[start]
+        item, listed = rules.antecedents.codes[start], as_int64(0)
         holders = index.holders.codes[index.holders.offsets[item] : index.holders.offsets[item + 1]]
-        listed = as_int64(0)
-        if stop - start == 1 and len(holders) <= 2 * words + 4 * strata:
+        if stop - start == 1 and len(holders) <= words:
             for basket in holders:
                 members[listed] = basket
                 listed += has(scope, basket)
@@ -115,14 +114,14 @@ def assess_rules(
             if len(residuals):
                 listed = _list_bits(matching, members)
 
-        add_up(tables[:rows], layout.leave_one_out, out[rule, 3:])
+        moments = add_up(tables[:rows], layout.leave_one_out, out[rule, 3:])
         design_effect, customers = 1.0, math.inf
         if len(residuals) and listed:
             design_effect, customers = _clustering(
                 index.customers, split, members[:listed], visits, tables, residuals
             )
         inflation = math.sqrt(design_effect)
-        score = normal_score(tables[:rows], enough * inflation)
+        score = normal_score(tables[:rows], moments, band[0] * inflation, band[1] * inflation)
         if score > 0:
             score /= inflation
             if customers < 2:
@@ -148,9 +147,10 @@ def has(bitset: Words, basket: int) -> int:
 
 @inlined
 def _items_held(holding: Words, basket: int) -> int:
-    held = as_int64(0)
-    for count in range(1, len(holding)):
-        held += count * as_int64((holding[count, basket >> 6] >> np.uint64(basket & 63)) & _ONE)
+    word, bit = np.uint64(basket >> 6), np.uint64(basket & 63)
+    held = as_int64((holding[1, word] >> bit) & _ONE)
+    for count in range(2, len(holding)):
+        held += count * as_int64((holding[count, word] >> bit) & _ONE)
     return held
 
 
@@ -213,7 +213,7 @@ def _split_by_items_held(
 
 @subroutine
 def _tabulate_list(
-    split: _Split, members: Int32s, rule: int, leader: int, visits: Int64s, tables: Floats
+    split: _Split, members: UInt32s, rule: int, leader: int, visits: Int64s, tables: Floats
 ) -> int:
     """Make a table for each stratum that `members` are in, and say how many there are."""
     rows, size = as_int64(0), len(split.holding) - 1
@@ -273,21 +273,20 @@ def _count_stratum(split: _Split, matching: Words, stratum: int) -> tuple[int, i
 @inlined
 def _count_run(baskets: Words, matching: Words, start: int, stop: int) -> tuple[int, int]:
     """How many of `baskets` lie from `start` up to `stop`, and how many of those are `matching`."""
-    # Slices let the compiler see that no index is negative, and so use vector instructions.
-    run, matches = baskets[start >> 6 : stop >> 6], matching[start >> 6 : stop >> 6]
-    count = both = 0
-    for word in range(len(run)):
-        count += popcount(run[word])
-        both += popcount(run[word] & matches[word])
-    for edge, sign in ((stop, 1), (start, -1)):
-        before = baskets[edge >> 6] & ~(_ALL << np.uint64(edge & 63))
-        count += sign * popcount(before)
-        both += sign * popcount(before & matching[edge >> 6])
+    # Unsigned indices cannot be negative, which lets the compiler use vector instructions.
+    first, last = np.uint64(start >> 6), np.uint64(stop >> 6)
+    before = baskets[first] & ~(_ALL << np.uint64(start & 63))
+    after = baskets[last] & ~(_ALL << np.uint64(stop & 63))
+    count = popcount(after) - popcount(before)
+    both = popcount(after & matching[last]) - popcount(before & matching[first])
+    for word in range(first, last):
+        count += popcount(baskets[word])
+        both += popcount(baskets[word] & matching[word])
     return count, both
 
 
 @subroutine
-def _list_bits(bitset: Words, members: Int32s) -> int:
+def _list_bits(bitset: Words, members: UInt32s) -> int:
     listed = as_int64(0)
     for word in range(len(bitset)):
         bits = bitset[word]
@@ -302,7 +301,7 @@ def _list_bits(bitset: Words, members: Int32s) -> int:
 def _clustering(
     customers: Int32s,
     split: _Split,
-    members: Int32s,
+    members: UInt32s,
     visits: Int64s,
     tables: Floats,
     residuals: Floats,
@@ -313,15 +312,17 @@ def _clustering(
     A habit makes one customer's residuals add up. `residuals` starts and ends as zeros.
     """
     excess = by_basket = by_customer = 0.0
+    whole = len(split.holding) - 1
     for basket in members:
         held = _items_held(split.holding, basket)
-        row = visits[split.strata[held * split.step, basket], _ROW]
-        residual = (held == len(split.holding) - 1) - tables[row, SECOND] / tables[row, TOTAL]
-        residuals[customers[basket]] += residual
-        excess, by_basket = excess + residual, by_basket + residual**2
+        row = np.uint64(visits[np.uint32(split.strata[held * split.step, basket]), _ROW])
+        residual = (held == whole) - tables[row, SECOND] / tables[row, TOTAL]
+        residuals[np.uint32(customers[basket])] += residual
+        excess, by_basket = excess + residual, by_basket + residual * residual
     for basket in members:
-        by_customer += residuals[customers[basket]] ** 2
-        residuals[customers[basket]] = 0
+        customer = np.uint32(customers[basket])
+        by_customer += residuals[customer] * residuals[customer]
+        residuals[customer] = 0
     if by_customer == 0:
         return 1.0, 0.0
     return max(1.0, by_customer / by_basket), excess**2 / by_customer
