@@ -6,9 +6,9 @@ import numpy as np
 
 from basketry.analysis import corrections
 from basketry.analysis.adjusting import measures, ranked_rules
-from basketry.analysis.controls import Controls, p_apart
+from basketry.analysis.controls import Controls, p_after_looks
 from basketry.analysis.discovery import DEFAULT_TOP, allowed_sides, joined, shortfall_note
-from basketry.analysis.evidence import LEAST_EFFECT, Evidence
+from basketry.analysis.evidence import LEAST_EFFECT, Evidence, strength
 from basketry.analysis.periods import sale_windows
 from basketry.analysis.ranges import Ranges, checked_same_range
 from basketry.analysis.search import matrix_rows
@@ -35,8 +35,8 @@ def substitutes(
 ) -> Rules:
     """The `top` pairs of items that are on sale together, yet share fewer baskets than expected.
 
-    The columns and options are those of `discover`. Here `excess` is negative, and the pair with
-    the greatest shortfall comes first.
+    The columns and options are those of `discover`. Here `excess` is negative, and the pair that
+    most clearly avoids each other comes first.
     """
     top, level = whole_number(top, "top"), corrections.error_rate(alpha)
     same_range, baskets = checked_same_range(same_range), read(baskets)
@@ -64,10 +64,10 @@ def substitutes(
     p_values = corrections.bonferroni(tails, tests)
     real = np.flatnonzero((p_values <= level) & (evidence.interval[1] < limit))
     looks = controls.second_looks(_sides(pairs[real]))
-    on_second_look = p_apart(evidence.take(real), looks) * len(real) / _SHARE_FOR_LOOKS
+    on_second_look = p_after_looks(evidence.take(real), looks, -1) * len(real) / _SHARE_FOR_LOOKS
     p_values = np.maximum(p_values[real], on_second_look)
     held = np.flatnonzero(p_values <= level)
-    held = held[np.argsort(evidence.excess[real[held]], kind="stable")[:top]]
+    held = held[np.argsort(-strength(evidence.count, evidence.expected)[real[held]], kind="stable")[:top]]
 
     sides, evidence = _sides(pairs[real[held]]), evidence.take(real[held])
     looks = {name: look.take(held) for name, look in looks.items()}

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from basketry.analysis import corrections
 from basketry.analysis.evidence import LEAST_EFFECT, Z_95
-from basketry.analysis.periods import sale_windows
+from basketry.analysis.periods import share_on_sale
 from basketry.analysis.strata import Strata, with_markers
 from basketry.core.basket_columns import BasketColumns
 from basketry.core.baskets import Baskets
@@ -18,7 +18,7 @@ from basketry.kernels.support.arrays import Bools, Floats, Int32s
 #: In the order in which they rank.
 CHANGES = ("association", "volume", "availability")
 _ALL_BUT_ABSENT = 20  # times fewer sales
-_LEAST_GAP = 10  # sales that the time off the shelf would have brought
+_FAR_LONGER = 1.3  # times as long on sale
 
 
 class Difference(NamedTuple):
@@ -100,16 +100,14 @@ def _pooled_customers(first: Baskets, second: Baskets) -> BasketColumns:
 
 
 def unavailable(both: Sides, items: Int32s, sales: Difference) -> Bools:
-    """Whether each item was on sale on one side, but not on the other or for far less of the time."""
-    counts = np.array([side.item_counts[items] for side in both.each])
-    totals = np.array([[len(side)] for side in both.each])
-    windows = np.array([(ends - starts)[items] for starts, ends in map(sale_windows, both.each)])
-    shares = windows.clip(0) / totals * (counts > 0)
-    # The gap before a slow seller's first sale does not show that it was off the shelf.
-    forgone = counts / windows.clip(1) * (totals - windows)
-    briefly = (2 * shares < shares[::-1]) & (forgone >= _LEAST_GAP)
-    hardly = np.abs(sales.log_ratio) >= np.log(_ALL_BUT_ABSENT)
-    lacking: Bools = briefly.any(axis=0) | hardly
+    """Whether each item sold less on one side mainly because it was not on sale there."""
+    first, second = (share_on_sale(side, items) for side in both.each)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        by_time = sales.direction * np.log(first / second)
+    in_all = np.abs(sales.log_ratio)
+    lacking: Bools = (by_time >= np.maximum(in_all / 2, np.log(_FAR_LONGER))) | (
+        in_all >= np.log(_ALL_BUT_ABSENT)
+    )
     return lacking
 
 
@@ -146,5 +144,6 @@ def is_association(
         moved_elsewhere < Z_95 * np.sqrt(variance_elsewhere)
     )
     in_step = (support.direction == confidence.direction) & (support.p_value <= alpha)
-    linked: Bools = ((shown & (beyond >= np.log(LEAST_EFFECT))) | seldom_alone) & in_step
+    mostly = beyond >= np.maximum(moved_elsewhere, np.log(LEAST_EFFECT))
+    linked: Bools = ((shown & mostly) | seldom_alone) & in_step
     return linked

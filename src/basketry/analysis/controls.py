@@ -1,8 +1,8 @@
 """What a test allows for besides basket size: the period, chosen columns, and customers' tastes.
 
 The period and the columns make the strata. Single days and single customers have too few baskets
-for that: most rules would be left with no evidence. So each gets a second look, which counts only
-where it has enough baskets to contradict the first.
+for that: most rules would be left with no evidence. So each gets a second look, and where that
+explains a notable part of a rule, the rule must pass the test there too.
 """
 
 from functools import cached_property
@@ -23,13 +23,12 @@ from basketry.kernels.support.arrays import Bools, Floats
 from basketry.output.display import listed
 from basketry.runtime.threads import parallel_map
 
-CUSTOMER = "customer"
+CUSTOMER, _ANONYMOUS = "customer", "anonymous"
 _PERIODS, _LEAST_IN_A_PERIOD = ("month", "quarter", "year"), 30
 _SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD = ("day", "week", "month"), 3
-# One stray basket would contradict an odds ratio of hundreds, so no rule is held to more than this.
-_GREATEST_CLAIM = 10.0
-_CONTRADICTING_Z = 1.645
-_PART_OF_SHORTFALL = 0.4
+# A second look counts where it explains this part of the excess, and at least so many baskets.
+_NOTABLE_PART, _NOTABLE_BASKETS = 0.2, 1.2
+_FEW_ANONYMOUS = 1 / 3  # of all baskets. More than that are hardly one buyer's
 _LEAST_ODDS_RATIO = 1.2  # well above the bias of coarse strata
 
 
@@ -84,7 +83,14 @@ class Controls:
         made = parallel_map(
             lambda groups: Strata(bare, sizing, groups, threads), [*self._groups.values()], threads
         )
-        return dict(zip(self._groups, made, strict=True))
+        strata = dict(zip(self._groups, made, strict=True))
+        if CUSTOMER in strata and self.baskets.customers is not None:
+            anonymous = np.flatnonzero(self.baskets.customers < 0)
+            if 0 < len(anonymous) < _FEW_ANONYMOUS * len(bare):
+                sizes = sizing._replace(sizes=sizing.sizes[anonymous], covariance=0)
+                unknown = Baskets(bare.sets.take(anonymous), bare.vocabulary)
+                strata[_ANONYMOUS] = Strata(unknown, sizes, None, threads)
+        return strata
 
     def second_looks(self, sides: tuple[Sets, Sets], levels: Floats | None = None) -> dict[str, Evidence]:
         """The evidence among the baskets of each day, and of each customer, where there is any."""
@@ -94,42 +100,39 @@ class Controls:
         }
 
 
-def p_together(evidence: Evidence, looks: dict[str, Evidence]) -> Floats:
-    """The uncorrected p-value of each rule: that of a second look, where it contradicts the first."""
-    p_values = evidence.p_above
-    for look in looks.values():
-        own = np.where(look.odds_ratio >= _LEAST_ODDS_RATIO, look.tail, 1)
-        p_values = np.where(_contradicts(look, evidence), np.maximum(p_values, own), p_values)
-    return p_values
+def p_after_looks(evidence: Evidence, looks: dict[str, Evidence], side: int = 1) -> Floats:
+    """Each rule's greatest p-value in the second looks that explain part of it, or else 0.
 
-
-def _contradicts(look: Evidence, first: Evidence) -> Bools:
-    """Whether the link is clearly weaker on a second look than the `first` evidence has it."""
-    claim = np.fmin(first.odds_ratio, _GREATEST_CLAIM)
-    shortfall = claim * look.discordant - look.concordant - 0.5
-    weaker = shortfall > _CONTRADICTING_Z * np.sqrt(claim * look.odds_variance)
-    # Odds are too unsteady for a rare rule, and those who buy both on every trip give none.
-    compared, lift = look.count - look.lone_count, own_lift(look)
-    fallen = (lift < np.minimum(first.adjusted_lift / 2, _GREATEST_CLAIM)) | (lift < LEAST_EFFECT)
-    contradicted: Bools = weaker | (fallen & (compared >= np.maximum(look.count / 2, LEAST_COUNT)))
-    return contradicted
-
-
-def p_apart(evidence: Evidence, looks: dict[str, Evidence]) -> Floats:
-    """The greatest p-value of "avoid each other" from the second looks that explain part of it.
-
-    Items that never sell on the same day, or to the same customer, give a look no odds to test.
-    What shows it is that the look expects them to meet less than the first `evidence` did.
+    `side` is 1 for rules with more baskets than expected, and -1 for those with fewer.
     """
     p_values = np.zeros(len(evidence.count))
-    for look in looks.values():
-        compared = 1 - ratio(look.lone_antecedent_count, look.antecedent_count)
-        before, now = compared * evidence.expected, look.expected - look.lone_count
-        shortfall = before - (look.count - look.lone_count)
-        explains = (before >= LEAST_COUNT) & (before - now > _PART_OF_SHORTFALL * shortfall)
-        own = np.where(look.odds_ratio <= 1 / _LEAST_ODDS_RATIO, look.tail, 1)
-        p_values = np.where(explains, np.maximum(p_values, own), p_values)
+    for name, look in looks.items():
+        if name == _ANONYMOUS:
+            continue
+        # Only the baskets that have another to be compared with can say anything.
+        before = evidence.expected * (1 - ratio(look.lone_antecedent_count, look.antecedent_count))
+        to_explain = side * (look.count - look.lone_count - before)
+        explained = side * (look.expected - look.lone_count - before)
+        explains = explained >= np.maximum(_NOTABLE_PART * to_explain, _NOTABLE_BASKETS)
+        if name == CUSTOMER and _ANONYMOUS in looks:
+            explains |= _rests_on(looks[_ANONYMOUS], evidence, side)
+        with np.errstate(divide="ignore"):
+            remains = look.odds_ratio**side >= _LEAST_ODDS_RATIO
+        p_values = np.maximum(p_values, explains * np.where(remains, look.tail, 1))
     return p_values
+
+
+def _rests_on(anonymous: Evidence, evidence: Evidence, side: int) -> Bools:
+    """Whether each rule comes mostly from baskets with no customer, which may be one buyer's."""
+    field = "count" if side > 0 else "antecedent_count"
+    others_buy_it = evidence.consequent_count - anonymous.consequent_count >= LEAST_COUNT
+    rests: Bools = (2 * getattr(anonymous, field) > getattr(evidence, field)) & others_buy_it
+    return rests
+
+
+def p_together(evidence: Evidence, looks: dict[str, Evidence]) -> Floats:
+    """The uncorrected p-value of "together more often than expected", with every control."""
+    return np.maximum(evidence.p_above, p_after_looks(evidence, looks))
 
 
 def own_lift(look: Evidence) -> Floats:

@@ -9,6 +9,7 @@ from basketry.kernels.support.arrays import Bools, Floats
 
 #: A rule must move its consequent by at least this factor to matter.
 LEAST_EFFECT = 1.1
+_TINY = 1e-9
 Z_95 = 1.959963984540054
 
 
@@ -27,11 +28,9 @@ class Evidence(NamedTuple):
     #: The parts of the first two counts that lie alone in a stratum, and so say nothing.
     lone_count: Floats
     lone_antecedent_count: Floats
-    #: The Mantel-Haenszel odds ratio is `concordant / discordant`. If the true one is r, then
-    #: `concordant - r * discordant` has a mean of 0 and a variance of `r * odds_variance` (Sato).
+    #: The Mantel-Haenszel odds ratio is `concordant / discordant`.
     concordant: Floats
     discordant: Floats
-    odds_variance: Floats
     #: The sum of the strata's Mantel-Haenszel weights, and of their confidences times those.
     weight: Floats
     weighted_count: Floats
@@ -40,7 +39,7 @@ class Evidence(NamedTuple):
     def of_counts(both: Floats, left: Floats, right: Floats, total: Any) -> "Evidence":
         """What counts alone give, with no test."""
         ones, unknown = np.ones(len(both)), np.full(len(both), np.nan)
-        return Evidence(both, left, right, left * right / total, ones, ones, *[unknown] * 7)
+        return Evidence(both, left, right, left * right / total, ones, ones, *[unknown] * 6)
 
     def take(self, indices: NDArray[Any]) -> "Evidence":
         return Evidence(*(field[indices] for field in self))
@@ -99,6 +98,13 @@ class Evidence(NamedTuple):
         """Whether the interval is clear of `LEAST_EFFECT`, and the plain lift above 1 as well."""
         plain_excess = self.count * basket_count - self.antecedent_count * self.consequent_count
         return (self.interval[0] > LEAST_EFFECT) & (plain_excess > 0)
+
+
+def strength(counts: Floats, expected: Floats) -> Floats:
+    """The log-likelihood ratio. A difference would favour best-sellers, and a ratio rare items."""
+    log_lifts = np.log(counts.clip(_TINY) / expected.clip(_TINY))
+    strengths: Floats = counts * log_lifts - counts + expected
+    return strengths
 
 
 def ratio(numerator: Any, denominator: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Group rules into families of products."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,8 @@ from basketry.core.rules import Rules
 
 Graph = dict[int, dict[int, float]]
 
-_RESOLUTION = 0.8  # below 1, modularity is slower to split a set of products whose links are uneven
+_FEWEST_TO_SPLIT = 4
+_RESOLUTION = 0.6  # below 1, modularity is slower to split a set of products whose links are uneven
 
 
 def families(rules: Rules) -> Rules:
@@ -25,8 +27,9 @@ def families(rules: Rules) -> Rules:
     itemsets = rules.antecedents.union(rules.consequents)
     mentions = np.bincount(itemsets.codes)
     community = np.zeros(len(mentions), np.int64)
-    for item, number in _communities(graph := _links(rules)).items():
-        community[item] = number
+    for part in _connected_parts(graph := _links(rules)):
+        for item, number in _communities(part).items():
+            community[item] = number
     by_mentions = mentions[itemsets.codes] << 32 | itemsets.codes
     most_specific = np.minimum.reduceat(by_mentions, itemsets.offsets[:-1]) & 0xFFFFFFFF
     numbers, family_of = np.unique(community[most_specific], return_inverse=True)
@@ -55,8 +58,23 @@ def _links(rules: Rules) -> Graph:
     return graph
 
 
+def _connected_parts(graph: Graph) -> Iterator[Graph]:
+    """Each is split on its own, or unrelated rules elsewhere would make its families larger."""
+    seen: set[int] = set()
+    for start in graph:
+        if start not in seen:
+            part = [start]
+            seen.add(start)
+            for node in part:  # it grows as it is walked
+                part += (found := graph[node].keys() - seen)
+                seen |= found
+            yield {node: graph[node] for node in sorted(part)}
+
+
 def _communities(graph: Graph) -> dict[int, int]:
     """Each node's community, by the Louvain method: move nodes, merge each group, and repeat."""
+    if len(graph) < _FEWEST_TO_SPLIT:
+        return dict.fromkeys(graph, min(graph))
     community = {node: node for node in graph}
     while len(set((group := _move_nodes(graph)).values())) < len(graph):
         community = {node: group[merged] for node, merged in community.items()}

@@ -10,6 +10,7 @@ from basketry.analysis import corrections
 from basketry.analysis.candidates import Screener
 from basketry.analysis.controls import Controls, p_together
 from basketry.analysis.discovery import allowed_sides, joined
+from basketry.analysis.evidence import strength
 from basketry.analysis.ranges import Ranges, checked_same_range
 from basketry.core.sets import Sets
 from basketry.core.thresholds import whole_number
@@ -56,8 +57,8 @@ def related_with_settings(
     significant[real] = p_together(evidence.take(real), looks) <= levels[real]
 
     above = np.flatnonzero(evidence.excess > 0)
-    strength = _strength(evidence.count[above], evidence.expected[above])
-    order = above[np.lexsort((partners[above], -strength, ~significant[above], items[above]))]
+    scores = strength(evidence.count[above], evidence.expected[above])
+    order = above[np.lexsort((partners[above], -scores, ~significant[above], items[above]))]
     ranks = _places(items[order])
     rows = order[ranks < top]
     ids = vocabulary.names if vocabulary.ids is None else vocabulary.ids
@@ -97,24 +98,18 @@ def _likeliest(
     )
     found = [(np.empty((0, 2), np.int64), np.empty(0))]
     for pairs, counts, baselines in waves:
-        strength = _strength(counts, baselines)
+        scores = strength(counts, baselines)
         if same_range is not None:
             wanted = ranges.alike(*pairs.T) == same_range
-            pairs, strength = pairs.compress(wanted, axis=0), strength[wanted]
-        found.append((pairs, strength))
-    pairs, strength = (np.concatenate(each) for each in zip(*found, strict=True))
+            pairs, scores = pairs.compress(wanted, axis=0), scores[wanted]
+        found.append((pairs, scores))
+    pairs, scores = (np.concatenate(each) for each in zip(*found, strict=True))
     # With the strongest pairs first, an item's best are the first to name it.
-    named = pairs.take(np.argsort(-strength), axis=0).ravel()
+    named = pairs.take(np.argsort(-scores), axis=0).ravel()
     mentions = Sets.singletons(named).transposed(len(allowed[0]))
     places = np.arange(len(named)) - np.repeat(mentions.offsets[:-1], mentions.sizes)
     best = mentions.codes[places < most]
     return named[best], named[best ^ 1]
-
-
-def _strength(counts: Floats, expected: Floats) -> Floats:
-    """The log-likelihood ratio. Excess would favour best-sellers, and lift the rarest items."""
-    strength: Floats = counts * np.log(counts / expected.clip(1e-9)) - counts + expected
-    return strength
 
 
 def _places(owners: Int64s) -> Int64s:

@@ -7,10 +7,11 @@ from basketry.core.baskets import Baskets
 from basketry.core.cells.column import factorize
 from basketry.core.names import positions_named
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Int64s
+from basketry.kernels.support.arrays import Floats, Int32s, Int64s
 
 _LENGTHS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 PERIODS = (*_LENGTHS, "weekday")
+_LONGEST_LULL = 8  # sales that chance would withhold only once in 3,000 times
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -75,3 +76,23 @@ def sale_windows(baskets: Baskets) -> tuple[Int64s, Int64s]:
     np.minimum.at(starts, baskets.sets.codes, np.repeat(before, baskets.sets.sizes))
     np.maximum.at(ends, baskets.sets.codes, np.repeat(through, baskets.sets.sizes))
     return starts, ends
+
+
+def share_on_sale(baskets: Baskets, items: Int32s) -> Floats:
+    """For each item, the share of the baskets that came while it was on sale, as far as dates tell.
+
+    It was off the shelf during any gap in its sales that is too long for its usual pace.
+    """
+    if not has_dates(baskets):
+        return (baskets.item_counts[items] > 0).astype(np.float64)
+    assert baskets.context.time is not None
+    order = baskets.context.time.alias("").arg_sort().to_numpy().astype(np.int64)
+    sales = baskets.sets.transposed(len(baskets.vocabulary), order).take(items)
+    after = np.insert(sales.codes, sales.offsets[1:], len(baskets))
+    gaps = after - np.insert(sales.codes, sales.offsets[:-1], 0)
+    owners, on_sale = np.repeat(np.arange(len(items)), sales.sizes + 1), np.full(len(items), len(baskets))
+    for _ in range(3):  # a gap that is found raises the pace, which may show further ones
+        is_lull = gaps * sales.sizes[owners] < _LONGEST_LULL * on_sale[owners]
+        on_sale = np.bincount(owners, gaps * is_lull, len(items)).clip(sales.sizes)
+    shares: Floats = on_sale * (sales.sizes > 0) / len(baskets)
+    return shares

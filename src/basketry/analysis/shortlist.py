@@ -27,6 +27,7 @@ class Shortlist:
         self._quotas = Quotas(top, top // 6, top // 2 if varied and mixed else top, per_item, varied)
         self._rules, self._scores = np.empty((0, 2), np.int64), np.empty(0)
         self._stages, self._batch = np.empty(0, np.int64), _FIRST_BATCH
+        self._unconfirmed = 0  # measured rules that were taken, and did not come back
         self._set_aside: list[tuple[Int64s, Floats]] = []
         #: The score of the rule that fills the list, once it is full.
         self.score_to_beat = -math.inf
@@ -40,17 +41,18 @@ class Shortlist:
         joined[known:, : rules.shape[1]] = rules
         self._rules, self._scores = joined, np.append(self._scores, scores)
         self._stages = np.append(self._stages, np.full(len(rules), stage))
+        self._unconfirmed -= len(rules) * (stage == CONFIRMED)
 
-    def _admitted(self, least_firm: int = MEASURED) -> tuple[Int64s, Int64s]:
-        """The rules that have a place, best first; and the same with some that are next in line."""
+    def _admitted(self, least_firm: int) -> tuple[Int64s, Int64s, float]:
+        """The rules that have a place, best first; the same with some that are next in line; and
+        the score to beat. Only rules from the stage `least_firm` on take up room."""
         self._keep(np.argsort(-self._scores, kind="stable"))  # so the next sort has little to do
         admitted, firm = np.empty(len(self._rules), np.int64), self._stages >= least_firm
         needed, count, is_full = admit_rules(
             self._ranges.traits, self._rules, firm, self._quotas, admitted
         )
-        if least_firm > PROPOSED:
-            self.score_to_beat = float(self._scores[admitted[needed - 1]]) if is_full else -math.inf
-        return admitted[:needed], admitted[:count]
+        to_beat = float(self._scores[admitted[needed - 1]]) if is_full else -math.inf
+        return admitted[:needed], admitted[:count], to_beat
 
     def _keep(self, rows: Int64s) -> None:
         self._rules, self._scores = self._rules.take(rows, axis=0), self._scores[rows]
@@ -58,21 +60,25 @@ class Shortlist:
 
     def take_unfinished(self, goal: int) -> tuple[int, Int64s] | None:
         """Remove and give some rules of one stage that have a place, and are short of `goal`."""
-        needed, admitted = self._admitted()
-        stage = int(self._stages[needed].min(initial=goal))
+        # It is quickest to trust that measured rules will be confirmed, until many have not been.
+        trusting = self._unconfirmed <= self._quotas.top + _FIRST_BATCH // 4
+        needed, admitted, self.score_to_beat = self._admitted(MEASURED if trusting else CONFIRMED)
+        short = self._stages[needed][self._stages[needed] < goal]
+        stage = goal if len(short) == 0 else int(short.min() if trusting else short[0])
         # Most proposals have no room, and it would be slow to find that out again on every call.
         leaving = (self._stages == PROPOSED) & (self._scores > self.score_to_beat)
         leaving[admitted] = False
         self._set_aside.append((self._rules.compress(leaving, axis=0), self._scores[leaving]))
         taken = admitted[(self._stages[admitted] == stage) & (stage < goal)]
-        if stage == PROPOSED:  # the first to be measured may leave no room for the others
-            if self.score_to_beat == -math.inf and self._batch <= 4 * _FIRST_BATCH:
-                varied = np.isin(taken, self._admitted(PROPOSED)[1])
-                taken = taken[varied] if varied.any() else taken
-            taken, self._batch = taken[: self._batch], 2 * self._batch
+        if stage == PROPOSED and self.score_to_beat == -math.inf and self._batch <= 4 * _FIRST_BATCH:
+            varied = np.isin(taken, self._admitted(PROPOSED)[1])  # the leaders may be of one range
+            taken = taken[varied] if varied.any() else taken
+        if stage == PROPOSED or not trusting:  # the first may leave no room for the others
+            taken, self._batch = taken[: self._batch], min(2 * self._batch, _UNLIMITED)
         rules, leaving[taken] = self._rules[taken], True
         self._keep(np.flatnonzero(~leaving))
         if stage < goal:
+            self._unconfirmed += len(rules) * (stage == MEASURED)
             return stage, rules
         self._batch = _FIRST_BATCH
         return None
@@ -95,7 +101,7 @@ class Shortlist:
     def final(self) -> Int64s:
         """The list, best first, but a rule within a range waits while those would be over half."""
         self.reconsider()
-        admitted, _ = self._admitted()
+        admitted, _, self.score_to_beat = self._admitted(CONFIRMED)
         self.left_some_out = len(admitted) < np.count_nonzero(self._scores >= self.score_to_beat)
         rules, top = self._rules[admitted], self._quotas.top
         if self._quotas.same_range == top:

@@ -23,7 +23,6 @@ SUMS = (
     "lone_antecedent_count",
     "concordant",
     "discordant",
-    "odds_variance",
     "weight",
     "weighted_count",
 )
@@ -36,7 +35,7 @@ def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> tuple[float, fl
     With `leave_one_out`, a basket is no part of the rate that `sums` expects of it.
     """
     count = firsts = mean = variance = by_others = lone = lone_firsts = 0.0
-    concordant = discordant = odds_variance = weight = weighted = 0.0
+    concordant = discordant = weight = weighted = 0.0
     for stratum in range(len(tables)):
         both, first = tables[stratum, BOTH], tables[stratum, FIRST]
         second, total = tables[stratum, SECOND], tables[stratum, TOTAL]
@@ -48,15 +47,13 @@ def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> tuple[float, fl
         other, chance = 1 / (total - 1), first * second / total
         mean, by_others = mean + chance, by_others + (first * second - both) * other
         variance += chance * (total - first) * (total - second) * part * other
-        agree, differ = both * neither * part, (first - both) * (second - both) * part
-        concordant, discordant = concordant + agree, discordant + differ
-        odds_variance += (agree * (total - both - neither + 1) + differ * (both + neither + 1)) * part
+        concordant += both * neither * part
+        discordant += (first - both) * (second - both) * part
         weight += first * (total - first) * part
         weighted += both * (total - first) * part
     expected = lone + (by_others if leave_one_out else mean)
     sums[0], sums[1], sums[2], sums[3], sums[4] = count, firsts, expected, lone, lone_firsts
-    sums[5], sums[6], sums[7] = concordant, discordant, odds_variance
-    sums[8], sums[9] = weight, weighted
+    sums[5], sums[6], sums[7], sums[8] = concordant, discordant, weight, weighted
     return count, lone + mean, variance
 
 
