@@ -26,7 +26,9 @@ PLANTED_PER_RUN, PLANTING_RUNS = 10, 4
 
 def read_shops(folder):
     """The three shops, with all that is known of their items, baskets and lines."""
-    retail, grocer, instacart = (folder / n for n in ("online_retail.csv.gz", "grocer", "instacart"))
+    retail, grocer, instacart = (
+        folder / n for n in ("online_retail.csv.gz", "grocer", "instacart")
+    )
     return {
         "Online Retail": bk.read(retail, item="StockCode", labels=retail),
         "Grocer": bk.read(
@@ -45,7 +47,9 @@ def shuffled(baskets, seed, rounds=12):
     """Baskets with the same sizes, dates, customers and item counts, and no association left."""
     codes = baskets.sets.codes.copy()
     _trade(baskets.sets.offsets, codes, len(baskets.vocabulary), rounds, seed)
-    return bk.Baskets(Sets(baskets.sets.offsets, codes), baskets.vocabulary, context=baskets.context)
+    return bk.Baskets(
+        Sets(baskets.sets.offsets, codes), baskets.vocabulary, context=baskets.context
+    )
 
 
 def shuffled_by_customer(baskets, seed, rounds=12):
@@ -220,15 +224,21 @@ def controls(baskets):
         random = np.random.default_rng(seed)
         noise = shuffled(noise, seed, rounds=12 if seed else 36)
         outcomes = {
-            "Shuffles with a rule or a substitute": [len(discover(noise)) + len(substitutes(noise))],
+            "Shuffles with a rule or a substitute": [
+                len(discover(noise)) + len(substitutes(noise))
+            ],
             "Shuffles with a significant partner": [related(noise)["significant"].any()],
             "Random halves by customer that differ": [halves_differ(baskets, random)],
             "Runs with a rule from a shared season": [falsely_speaks(noise, random, "season")],
             "Runs with a rule from a shared taste": [falsely_speaks(noise, random, "taste")],
-            "Runs with substitutes from different months": [falsely_speaks(noise, random, "months")],
+            "Runs with substitutes from different months": [
+                falsely_speaks(noise, random, "months")
+            ],
         }
         planted, truth = plant_in_new_items(noise, random, 1)
-        outcomes["Planted A → C found"] = [*map(partial(is_found, findings=discover(planted)), truth)]
+        outcomes["Planted A → C found"] = [
+            *map(partial(is_found, findings=discover(planted)), truth)
+        ]
         if has_stores:
             by_store = {"within": ["store_id"]}
             findings = discover(planted, **by_store)
@@ -236,7 +246,9 @@ def controls(baskets):
                 "Runs with a rule from a shared store, `within` stores": [
                     falsely_speaks(noise, random, "store", **by_store)
                 ],
-                "Planted A → C found, `within` stores": [is_found(each, findings) for each in truth],
+                "Planted A → C found, `within` stores": [
+                    is_found(each, findings) for each in truth
+                ],
                 "Shuffles within each customer with a rule": [
                     len(discover(shuffled_by_customer(baskets, seed)))
                 ],
@@ -283,7 +295,9 @@ def time_split(sales):
     contenders = {
         "`discover`": discover(earlier),
         "`discover`, not diverse": discover(earlier, diverse=False),
-        "`discover`, without customers": discover(replace(earlier, context=replace(earlier.context, customer=None))),
+        "`discover`, without customers": discover(
+            replace(earlier, context=replace(earlier.context, customer=None))
+        ),
         "`discover` by adjusted lift": discover(earlier, by="adjusted_lift"),
     }
     for support in ("0.3%", "0.5%", "1%"):

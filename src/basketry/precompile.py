@@ -5,8 +5,10 @@ import logging
 from importlib.util import find_spec
 
 import numpy as np
+import polars as pl
 
 from basketry import analysis
+from basketry.core.revenue import share_kept
 from basketry.example import shop
 from basketry.mining.itemsets import mine_itemsets
 from basketry.mining.query import KINDS
@@ -37,6 +39,9 @@ def _run_every_feature() -> None:
     analysis.non_redundant(analysis.significant(rules, baskets), baskets)
     analysis.discover(baskets)
     analysis.substitutes(baskets)
+    returned = {"order": [1, 2], "item": ["tea"] * 2, "quantity": [1, -1], "price": [2.0, 2.0]}
+    with_return = read(pl.DataFrame(returned), basket="order", item="item")
+    share_kept(with_return, np.arange(1))
     for method in ("weighted", "confidence"):
         model = Recommender(method).fit(baskets)
         model.recommend_many(baskets)

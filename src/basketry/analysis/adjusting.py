@@ -147,5 +147,11 @@ def ranked_rules(
     both, antecedent, consequent = (field.astype(np.int64) for field in evidence[:3])
     counts = Counts(both, antecedent, consequent, len(baskets))
     return Rules.build(
-        *sides, counts, baskets.vocabulary, ordered=True, ranked=True, source=baskets.source, **fields
+        *sides,
+        counts,
+        baskets.vocabulary,
+        ordered=True,
+        ranked=True,
+        source=baskets.source,
+        **fields,
     )

@@ -19,7 +19,7 @@ from basketry.core.thresholds import Threshold, whole_number
 from basketry.kernels.support.arrays import Bools, Int64s, offsets_of
 from basketry.reading.reader import read
 
-# The second looks are corrected for the pairs that got so far, and have this share of the error rate.
+# The second looks' share of the error rate. They are corrected for the pairs that got so far.
 _SHARE_FOR_LOOKS = 0.1
 
 
@@ -67,7 +67,9 @@ def substitutes(
     on_second_look = p_after_looks(evidence.take(real), looks, -1) * len(real) / _SHARE_FOR_LOOKS
     p_values = np.maximum(p_values[real], on_second_look)
     held = np.flatnonzero(p_values <= level)
-    held = held[np.argsort(-strength(evidence.count, evidence.expected)[real[held]], kind="stable")[:top]]
+    held = held[
+        np.argsort(-strength(evidence.count, evidence.expected)[real[held]], kind="stable")[:top]
+    ]
 
     sides, evidence = _sides(pairs[real[held]]), evidence.take(real[held])
     looks = {name: look.take(held) for name, look in looks.items()}

@@ -63,7 +63,9 @@ class Screener:
     def pairs(self, screen_now: Callable[[], Screen]) -> Iterator[Candidates]:
         ranked, cursors = self._ranked, self._ranked.baskets.offsets.copy()
         for start, stop, screen in self._waves(screen_now):
-            transpose(ranked.holders, ranked.items[start:stop], start, cursors, ranked.baskets.codes)
+            transpose(
+                ranked.holders, ranked.items[start:stop], start, cursors, ranked.baskets.codes
+            )
             fill_profiles(ranked, start, stop, self._classes, self._totals)
             yield self._screened(screen_pairs, 2, start, stop, screen)
 
@@ -97,7 +99,9 @@ class Screener:
             return out[:found].copy()
 
         mean_size = 1 + len(ranked.baskets.codes) // len(ranked.eligible)
-        tasks = balanced_spans(offsets_of(self._counts[start:stop]), 1 + _STEPS_PER_TASK // mean_size)
+        tasks = balanced_spans(
+            offsets_of(self._counts[start:stop]), 1 + _STEPS_PER_TASK // mean_size
+        )
         rows = np.vstack(parallel_map(screen_span, tasks, self._strata.threads))
         return Candidates(ranked.items[rows[:, :size].astype(np.int64)], rows[:, 3], rows[:, 4])
 

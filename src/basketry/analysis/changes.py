@@ -50,7 +50,8 @@ class Difference(NamedTuple):
 
     @property
     def matters(self) -> Bools:
-        return np.abs(self.log_ratio) >= np.log(LEAST_EFFECT)
+        matters: Bools = np.abs(self.log_ratio) >= np.log(LEAST_EFFECT)
+        return matters
 
 
 class Sides:

@@ -1,6 +1,5 @@
 """Find the rules that differ between two sets of baskets, and say what changed."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -74,7 +73,12 @@ def compare(
     linked = (measure == 0) & (absent < 0)
     among = np.flatnonzero(linked)
     linked[among] = is_association(
-        both, left.take(among), right.take(among), tested.take(among), support.take(rule[among]), level
+        both,
+        left.take(among),
+        right.take(among),
+        tested.take(among),
+        support.take(rule[among]),
+        level,
     )
     changed = pl.Series(np.where(absent >= 0, absent, moved)).set(pl.Series(linked), None)
     differences = candidates[rule].with_columns(

@@ -5,16 +5,15 @@ for that: most rules would be left with no evidence. So each gets a second look,
 explains a notable part of a rule, the rule must pass the test there too.
 """
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from basketry.analysis.corrections import LEAST_COUNT
-from basketry.analysis.evidence import LEAST_EFFECT, Evidence, ratio
+from basketry.analysis.evidence import Evidence, ratio
 from basketry.analysis.periods import PERIODS, group_numbers, grouping_column, shortest_period
-from basketry.analysis.sizes import COARSE
+from basketry.analysis.sizes import COARSE, measure_sizes
 from basketry.analysis.strata import Strata, each_customer
 from basketry.core.baskets import Baskets
 from basketry.core.sets import Sets
@@ -41,7 +40,13 @@ def held_fixed(baskets: Baskets, within: Any) -> tuple[list[pl.Series], pl.Serie
     columns = [grouping_column(baskets, name, "within") for name in asked if name != ""]
     if any(name in ("", *PERIODS) and name != "weekday" for name in asked):
         return columns, None
-    period = shortest_period(baskets, _PERIODS, _LEAST_IN_A_PERIOD)
+    # Many small stores beside a few large ones count for little.
+    groups = (
+        1 / ((np.bincount(group_numbers(*columns)) / len(baskets)) ** 2).sum()
+        if columns and len(baskets)
+        else 1
+    )
+    period = shortest_period(baskets, _PERIODS, _LEAST_IN_A_PERIOD * groups)
     short = shortest_period(baskets, _SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD)
     if period is None:
         return columns, short
@@ -53,21 +58,29 @@ class Controls:
 
     def __init__(self, baskets: Baskets, within: Any = None, threads: int | None = None) -> None:
         columns, short = held_fixed(baskets, within)
-        self._groups = {} if short is None else {short.name: group_numbers(short)}
+        finer = {} if short is None else {short.name: group_numbers(short)}
+        anonymous = np.empty(0, np.int64)
         if baskets.customers is not None:
             customers = each_customer(baskets.customers)
+            anonymous = np.flatnonzero(baskets.customers < 0)
             if customers.max(initial=0) + 1 < len(baskets):  # someone came twice
-                self._groups[CUSTOMER] = customers
+                finer[CUSTOMER] = customers
         self.baskets = baskets
         #: The names of the periods and columns that are held fixed.
         self.within: list[str] = list(dict.fromkeys(column.name for column in columns))
-        self.strata = Strata(baskets, None, group_numbers(*columns) if columns else None, threads)
-
-    @property
-    def allowed_for(self) -> list[str]:
-        """In words, all that is held fixed or given a second look."""
-        looks = ["customers' tastes" if name == CUSTOMER else name for name in self._groups]
-        return ["basket size", *self.within, *looks]
+        sizing, bare = measure_sizes(baskets), baskets.without_context()
+        jobs = [(baskets, sizing, group_numbers(*columns) if columns else None)]
+        jobs += [(bare, sizing, groups) for groups in finer.values()]
+        names = [*finer]
+        if CUSTOMER in finer and 0 < len(anonymous) < _FEW_ANONYMOUS * len(baskets):
+            sizes = sizing._replace(sizes=sizing.sizes[anonymous], covariance=0)
+            jobs.append((Baskets(bare.sets.take(anonymous), bare.vocabulary), sizes, None))
+            names.append(_ANONYMOUS)
+        self.strata, *others = parallel_map(lambda job: Strata(*job, threads), jobs, threads)
+        self._finer_strata = dict(zip(names, others, strict=True))
+        looks = ["customers' tastes" if name == CUSTOMER else name for name in finer]
+        #: In words, all that is held fixed or given a second look.
+        self.allowed_for = ["basket size", *self.within, *looks]
 
     @property
     def options(self) -> dict[str, Any]:
@@ -77,22 +90,9 @@ class Controls:
     def note(self) -> str:
         return f"Allowed for {listed(self.allowed_for)}."
 
-    @cached_property
-    def _finer_strata(self) -> dict[str, Strata]:
-        bare, sizing, threads = self.baskets.without_context(), self.strata.sizing, self.strata.threads
-        made = parallel_map(
-            lambda groups: Strata(bare, sizing, groups, threads), [*self._groups.values()], threads
-        )
-        strata = dict(zip(self._groups, made, strict=True))
-        if CUSTOMER in strata and self.baskets.customers is not None:
-            anonymous = np.flatnonzero(self.baskets.customers < 0)
-            if 0 < len(anonymous) < _FEW_ANONYMOUS * len(bare):
-                sizes = sizing._replace(sizes=sizing.sizes[anonymous], covariance=0)
-                unknown = Baskets(bare.sets.take(anonymous), bare.vocabulary)
-                strata[_ANONYMOUS] = Strata(unknown, sizes, None, threads)
-        return strata
-
-    def second_looks(self, sides: tuple[Sets, Sets], levels: Floats | None = None) -> dict[str, Evidence]:
+    def second_looks(
+        self, sides: tuple[Sets, Sets], levels: Floats | None = None
+    ) -> dict[str, Evidence]:
         """The evidence among the baskets of each day, and of each customer, where there is any."""
         return {
             name: strata.assess(*sides, growth=COARSE, levels=levels)

@@ -103,7 +103,9 @@ def discover(
         notes.append("Rules much like better ones are left out; `diverse=False` lists them too.")
         notes[0] = ""  # more stand out than are listed
     found = ranked_rules(sides, evidence, baskets, options=options, note=joined(notes))
-    return families(found.with_columns(**measures(sides, evidence, looks, p_values, controls, ranges)))
+    return families(
+        found.with_columns(**measures(sides, evidence, looks, p_values, controls, ranges))
+    )
 
 
 class Allowed(NamedTuple):
@@ -120,7 +122,9 @@ def allowed_sides(baskets: Baskets, antecedent: Any = None, consequent: Any = No
     sides, vocabulary = {"antecedent": antecedent, "consequent": consequent}, baskets.vocabulary
     named = {name: as_list(items) for name, items in sides.items() if items is not None}
     fees = fee_items(vocabulary)
-    left, right = (vocabulary.marks(named[name], name) if name in named else ~fees for name in sides)
+    left, right = (
+        vocabulary.marks(named[name], name) if name in named else ~fees for name in sides
+    )
     counts = baskets.item_counts * (fees & ~left & ~right & (len(named) < 2))
     left_out = np.flatnonzero(counts >= corrections.LEAST_COUNT)
     names = vocabulary.names[left_out[np.argsort(-counts[left_out], kind="stable")]].to_list()

@@ -35,9 +35,7 @@ def _adds(strata: Strata, simpler: Sets, added: Sets, consequents: Sets, alpha: 
     if len(rules := np.flatnonzero(~adds)) == 0:
         return adds
     simpler, added, consequents = (sets.take(rules) for sets in (simpler, added, consequents))
-    second = np.flatnonzero(
-        _is_gain(assess(added, consequents, simpler, None), strata, alpha)
-    )
+    second = np.flatnonzero(_is_gain(assess(added, consequents, simpler, None), strata, alpha))
     simpler, added, consequents = (sets.take(second) for sets in (simpler, added, consequents))
     short, long = (assess(left, consequents) for left in (simpler, simpler.union(added)))
     fair = long.expected / long.antecedent_count <= short.expected / short.antecedent_count

@@ -55,13 +55,18 @@ class Takings:
     ) -> tuple[Floats, Floats, Floats]:
         """Each rule's excess times what its baskets spend on the consequent, and a 95% range."""
         consequents, owners = sides[1], sides[1].owners
-        itemsets, items = sides[0].union(consequents).take(owners), consequents.codes.astype(np.int64)
+        itemsets, items = (
+            sides[0].union(consequents).take(owners),
+            consequents.codes.astype(np.int64),
+        )
         found = np.empty((len(items), 2))
 
         def value_span(span: tuple[int, int]) -> None:
             some, lines = slice(*span), self._lines.rows
             rows = Rows(itemsets.offsets[some.start : some.stop + 1], itemsets.codes)
-            usual_values(self._strata.index, lines, self._values[measure], rows, items[some], found[some])
+            usual_values(
+                self._strata.index, lines, self._values[measure], rows, items[some], found[some]
+            )
 
         parallel_map(value_span, spans(len(items), _RULES_PER_TASK), self._strata.threads)
         usual, error, sold = (

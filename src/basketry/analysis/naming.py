@@ -35,7 +35,7 @@ def family_names(families: list[list[int]], vocabulary: Vocabulary) -> list[str]
 
 
 def _choices(names: list[str], categories: list[tuple[Any, ...]]) -> Iterator[str]:
-    """Possible names, the best first. Any may be empty. `categories` has a column for each level."""
+    """Possible names, the best first. Any may be empty. `categories` has one column a level."""
     yield _shared_words(names)
     if len(names) <= _MOST_LISTED:
         yield listed(names)

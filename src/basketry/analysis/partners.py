@@ -15,7 +15,7 @@ from basketry.analysis.ranges import Ranges, checked_same_range
 from basketry.core.sets import Sets
 from basketry.core.thresholds import whole_number
 from basketry.kernels.statistics.screening import Screen
-from basketry.kernels.support.arrays import Bools, Floats, Int64s
+from basketry.kernels.support.arrays import Bools, Int64s
 from basketry.output.display import counted
 from basketry.reading.reader import read
 
@@ -49,7 +49,9 @@ def related_with_settings(
 
     sides = Sets.singletons(items), Sets.singletons(partners)
     space = corrections.SearchSpace(baskets, allowed.sides)
-    levels = corrections.DEFAULT_ALPHA / space.tests(*sides, baskets.item_counts[items].astype(float))
+    levels = corrections.DEFAULT_ALPHA / space.tests(
+        *sides, baskets.item_counts[items].astype(float)
+    )
     evidence = controls.strata.assess(*sides, levels=levels)
     significant = (evidence.p_above <= levels) & evidence.matters(len(baskets))
     real = np.flatnonzero(significant)
@@ -77,8 +79,8 @@ def related_with_settings(
         }
     )
     covered = (
-        f"{np.count_nonzero(ranks == 0):,} of {counted(len(vocabulary), 'item')} have a partner. It "
-        f"takes {corrections.LEAST_COUNT} shared baskets, and more than chance would give."
+        f"{np.count_nonzero(ranks == 0):,} of {counted(len(vocabulary), 'item')} have a partner. "
+        f"It takes {corrections.LEAST_COUNT} shared baskets, and more than chance would give."
     )
     logging.getLogger("basketry").info(joined([covered, controls.note, allowed.note]))
     options = {"top": top, "same_range": same_range, "ranges_from": ranges.basis}

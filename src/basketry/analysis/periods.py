@@ -51,8 +51,8 @@ def group_numbers(*columns: pl.Series) -> Int64s:
     return numbers
 
 
-def shortest_period(baskets: Baskets, names: tuple[str, ...], least: int) -> pl.Series | None:
-    """The first of the periods `names` that holds `least` baskets on average, if there are several."""
+def shortest_period(baskets: Baskets, names: tuple[str, ...], least: float) -> pl.Series | None:
+    """The first of the periods `names` to hold `least` baskets on average, unless one has all."""
     for name in names if has_dates(baskets) else ():
         column = grouping_column(baskets, name, "within")
         if len(baskets) >= least * (periods := column.n_unique()):
@@ -90,7 +90,10 @@ def share_on_sale(baskets: Baskets, items: Int32s) -> Floats:
     sales = baskets.sets.transposed(len(baskets.vocabulary), order).take(items)
     after = np.insert(sales.codes, sales.offsets[1:], len(baskets))
     gaps = after - np.insert(sales.codes, sales.offsets[:-1], 0)
-    owners, on_sale = np.repeat(np.arange(len(items)), sales.sizes + 1), np.full(len(items), len(baskets))
+    owners, on_sale = (
+        np.repeat(np.arange(len(items)), sales.sizes + 1),
+        np.full(len(items), len(baskets)),
+    )
     for _ in range(3):  # a gap that is found raises the pace, which may show further ones
         is_lull = gaps * sales.sizes[owners] < _LONGEST_LULL * on_sale[owners]
         on_sale = np.bincount(owners, gaps * is_lull, len(items)).clip(sales.sizes)

@@ -63,7 +63,9 @@ class Ranges:
     def alike(self, left: Int64s | Int32s, right: Int64s | Int32s) -> Bools:
         """Whether the two items of each pair are of one range."""
         alike = np.empty(len(left), np.bool_)
-        mark_alike(self.traits, as_contiguous(left, np.int64), as_contiguous(right, np.int64), alike)
+        mark_alike(
+            self.traits, as_contiguous(left, np.int64), as_contiguous(right, np.int64), alike
+        )
         return alike
 
     def within_one(self, antecedents: Sets, consequents: Sets) -> Bools:

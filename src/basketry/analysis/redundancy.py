@@ -20,7 +20,9 @@ from basketry.runtime.threads import parallel_map, spans
 _RULES_PER_TASK = 1 << 12
 
 
-def non_redundant(rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAULT_ALPHA, within: Any = None) -> Rules:
+def non_redundant(
+    rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAULT_ALPHA, within: Any = None
+) -> Rules:
     """`rules` without those that a simpler rule for the same consequent does as well as.
 
     A rule goes if another of `rules` has part of its antecedent and at least its confidence. With

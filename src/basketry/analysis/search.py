@@ -27,6 +27,7 @@ from basketry.kernels.support.arrays import Bools, Floats, Int64s
 _LENIENCY = 0.5
 _LEAST_EXPECTED = 0.85  # a test expects at least about this share of what the screen does
 _MARGIN = 0.85  # the score to beat may fall later, when one good rule takes the room of two
+_NEAR = 10
 _FIRST_BATCH = 2048
 
 
@@ -103,7 +104,7 @@ class RuleSearch:
         items, counts, baselines = candidates
         if self.by == "adjusted_lift":
             with np.errstate(divide="ignore"):
-                bounds = counts / baselines / _LENIENCY
+                bounds = counts / baselines / _LEAST_EXPECTED
         else:
             worth = np.maximum.reduce([self._worth[column] for column in items.T])
             bounds = (counts - _LEAST_EXPECTED * baselines) * worth
@@ -142,9 +143,33 @@ class RuleSearch:
         return worked
 
     def _best_rules(self, itemsets: Int64s, thorough: bool) -> tuple[Int64s, Floats]:
-        """The best real rule that each set can make, if any, and its score."""
+        """The best real rule that each set can make, if any, and its score.
+
+        That is the one worth most. Failing that, a pair reads best in its more confident
+        direction, and a longer rule where it applies most.
+        """
         owners, rules = self._rules_of(itemsets)
-        sides, extremes = _sides(rules), self._extreme_levels(itemsets.shape[1])
+        extremes = self._extreme_levels(itemsets.shape[1])
+        if itemsets.shape[1] > 2 or self._takings is not None:
+            best, scores, _ = self._best_of(owners, rules, extremes, thorough)
+            return rules[best], scores
+        # A pair's directions differ little but in their correction, so one mostly settles both.
+        order = np.lexsort((rules[:, 0], self.controls.baskets.item_counts[rules[:, 1]], owners))
+        is_first = np.diff(owners[order], prepend=-1) > 0
+        first, second = order[is_first], order[~is_first]
+        best, scores, p_values = self._best_of(owners[first], rules[first], extremes, thorough)
+        near_misses = np.setdiff1d(np.flatnonzero(p_values <= _NEAR * extremes.max()), best)
+        second = second[np.isin(owners[second], owners[first[near_misses]])]
+        if len(second) == 0:
+            return rules[first[best]], scores
+        turned, more, _ = self._best_of(owners[second], rules[second], extremes, thorough)
+        return rules[np.append(first[best], second[turned])], np.append(scores, more)
+
+    def _best_of(
+        self, owners: Int64s, rules: Int64s, extremes: Floats, thorough: bool
+    ) -> tuple[Int64s, Floats, Floats]:
+        """The best real rule of each owner, with its score; and every rule's first p-value."""
+        sides = _sides(rules)
         evidence = self.controls.strata.assess(*sides, levels=extremes)
         tests = self.space.tests(*sides, evidence.antecedent_count) if self.space else 1
         levels = np.full(len(rules), self.alpha) / tests
@@ -157,10 +182,8 @@ class RuleSearch:
         elif self.by == "excess":
             scores = evidence.excess
 
-        # A set's place goes to the rule that is worth most. Failing that, a pair reads best in its
-        # more confident direction, and a longer rule where it applies most.
-        applies_to = evidence.antecedent_count * (1 if itemsets.shape[1] == 2 else -1)
-        real = real[np.lexsort((rules[real, 0], applies_to[real], -money[real], owners[real]))]
+        applies_to = evidence.antecedent_count[real]
+        real = real[np.lexsort((rules[real, 0], -applies_to, -money[real], owners[real]))]
         best = [np.empty(0, np.int64)]
         while len(real):
             first = np.diff(owners[real], prepend=-1) > 0
@@ -170,7 +193,7 @@ class RuleSearch:
             best.append(tried)
             real = real[~np.isin(owners[real], owners[tried])]
         chosen = np.concatenate(best)
-        return rules[chosen], scores[chosen]
+        return chosen, scores[chosen], evidence.p_above
 
     def _hold_up(self, rules: Int64s, evidence: Evidence, levels: Floats) -> Bools:
         """Whether each rule improves on its simpler forms, and survives the second looks."""

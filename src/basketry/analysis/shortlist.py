@@ -24,7 +24,9 @@ class Shortlist:
         """`exempt` items may be in any number of rules. A `mixed` list is half across ranges."""
         self._ranges, top = ranges, min(top, _UNLIMITED)
         per_item = np.where(exempt | (not varied), _UNLIMITED, MOST_PER_ITEM)
-        self._quotas = Quotas(top, top // 6, top // 2 if varied and mixed else top, per_item, varied)
+        self._quotas = Quotas(
+            top, top // 6, top // 2 if varied and mixed else top, per_item, varied
+        )
         self._rules, self._scores = np.empty((0, 2), np.int64), np.empty(0)
         self._stages, self._batch = np.empty(0, np.int64), _FIRST_BATCH
         self._unconfirmed = 0  # measured rules that were taken, and did not come back
@@ -70,7 +72,12 @@ class Shortlist:
         leaving[admitted] = False
         self._set_aside.append((self._rules.compress(leaving, axis=0), self._scores[leaving]))
         taken = admitted[(self._stages[admitted] == stage) & (stage < goal)]
-        if stage == PROPOSED and self.score_to_beat == -math.inf and self._batch <= 4 * _FIRST_BATCH:
+        if (
+            stage == PROPOSED
+            and trusting
+            and len(taken) >= _FIRST_BATCH
+            and self._batch <= 8 * _FIRST_BATCH
+        ):
             varied = np.isin(taken, self._admitted(PROPOSED)[1])  # the leaders may be of one range
             taken = taken[varied] if varied.any() else taken
         if stage == PROPOSED or not trusting:  # the first may leave no room for the others
@@ -87,7 +94,8 @@ class Shortlist:
         """Bring back the proposals that had no room. What took it may have failed a test since."""
         for width in {rules.shape[1] for rules, _ in self._set_aside}:
             alike = [each for each in self._set_aside if each[0].shape[1] == width]
-            self.add(*map(np.concatenate, zip(*alike, strict=True)), PROPOSED)
+            rules, bounds = map(np.concatenate, zip(*alike, strict=True))
+            self.add(rules, bounds, PROPOSED)
         self._set_aside = []
 
     def leading_itemsets(self) -> list[tuple[int, ...]]:
@@ -102,7 +110,7 @@ class Shortlist:
         """The list, best first, but a rule within a range waits while those would be over half."""
         self.reconsider()
         admitted, _, self.score_to_beat = self._admitted(CONFIRMED)
-        self.left_some_out = len(admitted) < np.count_nonzero(self._scores >= self.score_to_beat)
+        self.left_some_out = len(admitted) < int((self._scores >= self.score_to_beat).sum())
         rules, top = self._rules[admitted], self._quotas.top
         if self._quotas.same_range == top:
             return rules[:top]

@@ -49,14 +49,18 @@ def trend(rules: Any, baskets: Any, *, by: str) -> pl.DataFrame:
     marked, sizing = with_markers(baskets, groups)
     strata = Strata(marked, sizing, group_numbers(*held_fixed(baskets, [by])[0]))
     left, right = left.take(rule), right.take(rule)
-    evidence = strata.assess(left, right, Sets.singletons(len(baskets.vocabulary) + group), levels=1)
+    evidence = strata.assess(
+        left, right, Sets.singletons(len(baskets.vocabulary) + group), levels=1
+    )
     figures = {
         "baskets": sizes[group],
         "antecedent_count": evidence.antecedent_count.astype(np.int64),
         "count": evidence.count.astype(np.int64),
         "support": evidence.count / sizes[group],
         "confidence": evidence.confidence,
-        **dict(zip(("confidence_low", "confidence_high"), evidence.confidence_interval, strict=True)),
+        **dict(
+            zip(("confidence_low", "confidence_high"), evidence.confidence_interval, strict=True)
+        ),
         "expected_confidence": ratio(evidence.expected, evidence.antecedent_count),
         "adjusted_lift": evidence.adjusted_lift,
         **dict(zip(("adjusted_lift_low", "adjusted_lift_high"), evidence.interval, strict=True)),
@@ -81,6 +85,8 @@ def _sides_of_pairs(pairs: Any, baskets: Baskets) -> tuple[Sets, Sets]:
         [np.flatnonzero(baskets.vocabulary.marks(pair[place], side)).tolist() for pair in pairs]
         for place, side in enumerate(Rules.set_columns)
     )
-    if any(not one or not other or {*one} & {*other} for one, other in zip(left, right, strict=True)):
+    if any(
+        not one or not other or {*one} & {*other} for one, other in zip(left, right, strict=True)
+    ):
         raise BasketryError("A rule needs an item on each side, and no item on both.")
     return Sets.from_lists(left), Sets.from_lists(right)

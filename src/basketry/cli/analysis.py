@@ -161,7 +161,9 @@ def _compare(options: argparse.Namespace) -> None:
     )
     if len(table):
         kinds = table["change"].value_counts(name="rules").sort("rules", "change", descending=True)
-        say(f"By change: {', '.join(f'{rules:,} {kind}' for kind, rules in kinds.rows())}.", options)
+        say(
+            f"By change: {', '.join(f'{rules:,} {kind}' for kind, rules in kinds.rows())}.", options
+        )
     shown = table.head(options.show)
     view = View(title, shown.select(_ON_SCREEN), len(table) - len(shown), specs=SPECS)
     if not _is_for_reading(options):

@@ -11,7 +11,13 @@ from basketry.cli.source import add_source, read_baskets
 from basketry.errors import BasketryError
 
 _RULES_TO_FOLLOW = 6
-_FOR_TREND = ("antecedent_count", "confidence", "confidence_low", "confidence_high", "adjusted_lift")
+_FOR_TREND = (
+    "antecedent_count",
+    "confidence",
+    "confidence_low",
+    "confidence_high",
+    "adjusted_lift",
+)
 
 
 def register(commands: Commands) -> None:
@@ -79,7 +85,8 @@ def _trend(options: argparse.Namespace) -> None:
         if options.rules:
             rules = bk.load(options.rules)
         elif not is_one_rule:
-            rules = bk.discover(baskets, **({"top": _RULES_TO_FOLLOW} | asked))
+            asked.setdefault("top", _RULES_TO_FOLLOW)
+            rules = bk.discover(baskets, **asked)
         table = bk.trend(rules, baskets, by=options.by)
     if len(rules) == 0:
         output.say_note(rules, options)

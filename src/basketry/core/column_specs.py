@@ -99,7 +99,9 @@ _ANALYSIS = {
         displaces=("margin_low", "margin_high"),
     ),
     "missed": ColumnSpec(
-        "count", "Missed", "The baskets with the first items but not the second: who an offer is for."
+        "count",
+        "Missed",
+        "The baskets with the first items but not the second: who an offer is for.",
     ),
     "same_range": ColumnSpec(in_report=False),
     "customer_lift": ColumnSpec(

@@ -14,7 +14,9 @@ from basketry.kernels.support.gathering import tally
 from basketry.output.display import counted, join_items
 
 
-def in_codes_of(vocabulary: Vocabulary, source: Any, sets: Iterable[Sets]) -> tuple[Baskets, dict[str, Any]]:
+def in_codes_of(
+    vocabulary: Vocabulary, source: Any, sets: Iterable[Sets]
+) -> tuple[Baskets, dict[str, Any]]:
     """The baskets of `source` in these codes, and a recounted result's `source` and `note`."""
     other: Baskets = upward.read(source)
     baskets = other.without_context().recoded(match_items(other.vocabulary, vocabulary))

@@ -95,7 +95,7 @@ def share_kept(baskets: "Baskets", entries: Int64s) -> Floats:
     left = as_contiguous(bought[purchases], np.float64)
     net_returns(
         np.searchsorted(keys[concerned[purchases]], wanted[lines]),
-        np.cumsum(~is_return)[is_return],
+        np.cumsum(~is_return, dtype=np.int64)[is_return],
         as_contiguous(-np.nan_to_num(returns.lines[measure][lines]), np.float64),
         returners[lines] > 0,
         left,
@@ -115,7 +115,7 @@ def _customer_numbers(baskets: "Baskets", returns: "Baskets") -> list[Int64s]:
 
 
 def _times(baskets: "Baskets", entries: Int64s | slice, unknown: int) -> Int64s:
-    """Times as numbers. One that is unknown is first of all for an `unknown` of -1, or last for 1."""
+    """Times as numbers. An unknown one comes first of all with `unknown` -1, and last with 1."""
     times = np.full(len(baskets.sets.codes[entries]), unknown * 2**62)
     if "time" in baskets.lines:
         known = baskets.lines["time"][entries]

@@ -26,7 +26,9 @@ _MOST_ITEMSETS = 1_000_000
 _LADDER_SECONDS = 2  # no rung starts later than this
 _SHOWN = 10
 _FEES_NOTE = "discover and related leave these out. For other commands, give `exclude=`."
-_DOMINANT_NOTE = "Findings are valued without what was returned, and no single line decides a value."
+_DOMINANT_NOTE = (
+    "Findings are valued without what was returned, and no single line decides a value."
+)
 
 
 class Summary:

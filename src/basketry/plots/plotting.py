@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import polars as pl
-
 from basketry.core.itemsets import Itemsets
 from basketry.core.rules import Rules
 from basketry.core.thresholds import whole_number

@@ -32,7 +32,9 @@ def trend_chart(table: pl.DataFrame, top: int = 6) -> Chart:
     for panel, rows in enumerate(shown):
         title = " → ".join(" + ".join(map(str, side)) for side in rows.row(0)[:2])
         if not is_time:
-            rows = rows.filter(pl.col("antecedent_count").rank("ordinal", descending=True) <= _MOST_VALUES)
+            rows = rows.filter(
+                pl.col("antecedent_count").rank("ordinal", descending=True) <= _MOST_VALUES
+            )
         number = str(panel + 1) if panel else ""
         axes = {"xaxis": f"x{number}", "yaxis": f"y{number}"}
         traces += [trace | axes for trace in _traces(rows, is_time)]
@@ -50,9 +52,15 @@ def trend_chart(table: pl.DataFrame, top: int = 6) -> Chart:
             "zerolinecolor": MUTED,
         }
         place = {"x": 0, "y": ceiling, "xref": "paper", "yref": "paper", "showarrow": False}
-        heading = {"text": f"<b>{fitted(title, WIDE - 120)}</b>", "xanchor": "left", "yanchor": "bottom"}
+        heading = {
+            "text": f"<b>{fitted(title, WIDE - 120)}</b>",
+            "xanchor": "left",
+            "yanchor": "bottom",
+        }
         layout["annotations"].append(place | heading)
-    caption = f"Confidence by {fitted(by, 160)}, with 95% intervals. Grey is what chance would give."
+    caption = (
+        f"Confidence by {fitted(by, 160)}, with 95% intervals. Grey is what chance would give."
+    )
     if len(shown) < len(rules):
         caption += f" Shows {len(shown)} of {counted(len(rules), 'rule')}."
     if not is_time and len(rules[0]) > _MOST_VALUES:

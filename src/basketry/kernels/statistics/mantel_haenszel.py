@@ -30,7 +30,7 @@ SUMS = (
 
 @subroutine
 def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> tuple[float, float, float]:
-    """Fill `sums`, and give the sum of BOTH with its mean and variance if the sides are independent.
+    """Fill `sums`, and give the sum of BOTH with its mean and variance under independence.
 
     With `leave_one_out`, a basket is no part of the rate that `sums` expects of it.
     """
@@ -58,7 +58,9 @@ def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> tuple[float, fl
 
 
 @subroutine
-def normal_score(tables: Floats, moments: tuple[float, float, float], low: float, high: float) -> float:
+def normal_score(
+    tables: Floats, moments: tuple[float, float, float], low: float, high: float
+) -> float:
     """The z whose upper normal tail is the chance of a sum this far out, on the side it lies.
 
     Only from `low` to `high` need it be accurate.

@@ -56,7 +56,9 @@ def usual_values(
                 count = as_int64(0)
                 for line in range(lines.offsets[items[row]], lines.offsets[items[row] + 1]):
                     found[count] = values[line]
-                    count += (anywhere | has(holding, lines.codes[line])) & math.isfinite(values[line])
+                    count += (anywhere | has(holding, lines.codes[line])) & math.isfinite(
+                        values[line]
+                    )
         out[row, 0], out[row, 1] = _winsorized(found[:count])
 
 

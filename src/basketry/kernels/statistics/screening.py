@@ -128,7 +128,9 @@ def _tally(ranked: Ranked, anchor: int, baskets: Int32s, tallies: Int32s) -> int
     """Count the anchor's companions, and say how many there were in all."""
     codes, offsets, steps = ranked.baskets.codes.view(np.uint32), ranked.baskets.offsets, 0
     for place in range(len(baskets)):
-        prefetch(ranked.baskets.codes, offsets[baskets[min(place + _BASKETS_AHEAD, len(baskets) - 1)]])
+        prefetch(
+            ranked.baskets.codes, offsets[baskets[min(place + _BASKETS_AHEAD, len(baskets) - 1)]]
+        )
         if ranked.eligible[baskets[place]]:
             for item in codes[offsets[baskets[place]] :]:
                 if item == anchor:

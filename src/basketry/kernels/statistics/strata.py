@@ -18,7 +18,16 @@ from basketry.kernels.statistics.mantel_haenszel import (
     add_up,
     normal_score,
 )
-from basketry.kernels.support.arrays import Bools, Floats, Int32s, Int64s, Rows, UInt32s, Words, as_int64
+from basketry.kernels.support.arrays import (
+    Bools,
+    Floats,
+    Int32s,
+    Int64s,
+    Rows,
+    UInt32s,
+    Words,
+    as_int64,
+)
 from basketry.kernels.support.intrinsics import popcount, trailing_zeros
 from basketry.kernels.support.jit import allocating_kernel, inlined, kernel, subroutine
 

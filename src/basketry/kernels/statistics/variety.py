@@ -36,7 +36,7 @@ class Quotas(NamedTuple):
 
 
 class _Listed(NamedTuple):
-    """The rules listed so far, each as the two items that it links, found by those items' traits."""
+    """The rules listed so far, each as the two items that it links, indexed by their traits."""
 
     #: The ends of rule `r` are at `2 * r` and `2 * r + 1`.
     ends: Int64s
@@ -117,6 +117,8 @@ def _admit(
         for column in range(1, rules.shape[1]):
             if rules[rule, column] >= 0 and _are_alike(traits, rules[rule, column], rules[rule, 0]):
                 partner, within = rules[rule, column], as_int64(1)
+        if quotas.varied and _adds_a_variant(traits, listed, rules, rule):
+            continue
         if quotas.varied and within:
             if _is_taken(traits, listed, rules[rule, 0]) or _is_taken(traits, listed, partner):
                 continue
@@ -159,10 +161,23 @@ def _is_taken(traits: Traits, listed: _Listed, item: int) -> bool:
 
 
 @inlined
+def _adds_a_variant(traits: Traits, listed: _Listed, rules: Int64s, rule: int) -> bool:
+    """Whether a rule's antecedent has two items of a range that has given its rule."""
+    for column in range(2, rules.shape[1]):
+        item = rules[rule, column]
+        for other in range(1, column * (item >= 0)):
+            if _are_alike(traits, item, rules[rule, other]) and _is_taken(traits, listed, item):
+                return True
+    return False
+
+
+@inlined
 def _must_wait(traits: Traits, listed: _Listed, rules: Int64s, rule: int) -> bool:
     """Whether enough listed rules link the same two ranges."""
     consequent, repeats = rules[rule, 0], 0
-    for entry in range(traits.of_items.offsets[consequent], traits.of_items.offsets[consequent + 1]):
+    for entry in range(
+        traits.of_items.offsets[consequent], traits.of_items.offsets[consequent + 1]
+    ):
         mention = listed.latest[0, traits.of_items.codes[entry]]
         while mention >= 0:
             end, mention = listed.mentions[mention, 0], listed.mentions[mention, 1]
