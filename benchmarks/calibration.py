@@ -19,28 +19,25 @@ from basketry.kernels.support.arrays import offsets_of
 from benchmarks.harness import data_folder, markdown_table, read_dat
 
 DATA_SETS = ("online-retail", "instacart", "retail")
+# Name: (its lines, its products, further options)
+SHOPS = {
+    "Online Retail": ("online_retail.csv.gz", "online_retail.csv.gz", {"item": "StockCode"}),
+    "Grocer": (
+        "grocer/transactions.parquet",
+        "grocer/products.parquet",
+        {"amount": "sales_value", "label_column": "product_type"},
+    ),
+    "Instacart": ("instacart/order_products__train.parquet", "instacart/products.parquet", {}),
+}
 RUNS = 20
 PLANTED_SHARE, PLANTED_CONFIDENCE = 0.003, 0.3
 PLANTED_PER_RUN, PLANTING_RUNS = 10, 4
 
 
-def read_shops(folder):
-    """The three shops, with all that is known of their items, baskets and lines."""
-    retail, grocer, instacart = (
-        folder / n for n in ("online_retail.csv.gz", "grocer", "instacart")
-    )
-    return {
-        "Online Retail": bk.read(retail, item="StockCode", labels=retail),
-        "Grocer": bk.read(
-            grocer / "transactions.parquet",
-            amount="sales_value",
-            labels=grocer / "products.parquet",
-            label_column="product_type",
-        ),
-        "Instacart": bk.read(
-            instacart / "order_products__train.parquet", labels=instacart / "products.parquet"
-        ),
-    }
+def read_shop(folder, name):
+    """One of `SHOPS`, with all that is known of its items, baskets and lines."""
+    lines, labels, options = SHOPS[name]
+    return bk.read(folder / lines, labels=folder / labels, **options)
 
 
 def shuffled(baskets, seed, rounds=12):
@@ -312,7 +309,7 @@ def time_split(sales):
 def main():
     folder = data_folder()
     sets = {name: bk.read(read_dat(folder / "baskets" / f"{name}.dat")) for name in DATA_SETS}
-    shops = read_shops(folder)
+    shops = {name: read_shop(folder, name) for name in SHOPS}
     dated = {name: baskets for name, baskets in shops.items() if baskets.context.is_dated}
     for check, sources in ((calibration, sets), (controls, dated), (usefulness, shops)):
         results = {name: check(baskets) for name, baskets in sources.items()}

@@ -24,9 +24,26 @@ def planted(baskets, seed, *steps):
     return baskets
 
 
+def adding(baskets, **held):
+    """The baskets, with each item added to those that its booleans mark."""
+    return [
+        [*basket, *(item for item, marks in held.items() if marks[row])]
+        for row, basket in enumerate(baskets)
+    ]
+
+
+def with_columns(baskets, **columns):
+    """Baskets with a value each in these columns. A `day` counts from the start of 2025."""
+    table = pl.DataFrame({"item": baskets, **columns}).with_row_index("basket")
+    roles = {"customer": "customer"} if "customer" in columns else {}
+    if "day" in columns:
+        table = table.with_columns(date=pl.date(2025, 1, 1) + pl.duration(days="day")).drop("day")
+        roles["time"] = "date"
+    return bk.read(table.explode("item"), basket="basket", item="item", **roles)
+
+
 def with_customers(baskets, customers):
-    lines = pl.DataFrame({"item": baskets, "customer": customers}).with_row_index("basket")
-    return bk.read(lines.explode("item"), basket="basket", item="item", customer="customer")
+    return with_columns(baskets, customer=customers)
 
 
 def itemsets(rules):

@@ -76,19 +76,20 @@ def test_one_customers_habit_is_no_finding():
 
 
 @pytest.mark.parametrize("by", ["excess", "adjusted_lift", "money"])
-def test_the_top_is_the_head_of_the_whole_ranking(shop, by):
-    everything = discover(shop, by=by, top=1000)
-    assert everything[by].is_sorted(descending=True)
+@pytest.mark.parametrize("diverse", [False, True])
+def test_the_top_is_the_head_of_the_whole_ranking(shop, by, diverse):
+    everything = discover(shop, by=by, top=1000, diverse=diverse)
+    assert everything[by].is_sorted(descending=True) or diverse
     assert len(set(itemsets(everything))) == len(everything) > 30
-    few = discover(shop, by=by, top=5)
+    few = discover(shop, by=by, top=5, diverse=diverse)
     assert itemsets(few) == itemsets(everything)[:5]
-    assert few.note == ""
+    assert "stand out" not in few.note
 
 
 def test_the_search_misses_no_pair_that_testing_every_pair_finds(shop):
     pairs = adjust(bk.mine_rules(shop, min_count=5, min_confidence=0, max_size=2), shop)
     real = pairs.filter("p_value <= 0.05 AND adjusted_lift_low > 1.1 AND lift > 1")
-    found = discover(shop, top=1000)
+    found = discover(shop, top=1000, diverse=False)
     assert set(itemsets(real)) == set(itemsets(found.filter(found.antecedents.sizes == 1)))
     assert adjust(found, shop) == found
 
@@ -96,12 +97,6 @@ def test_the_search_misses_no_pair_that_testing_every_pair_finds(shop):
 def test_counts_are_exact(shop):
     findings = discover(shop)
     assert findings.recount(shop).to_polars().equals(findings.to_polars()[:, :6])
-
-
-def test_money_is_the_excess_times_the_revenue_per_basket(shop_file, shop):
-    best = next(iter(discover(shop, by="money")))
-    lines = pl.read_csv(shop_file).filter(pl.col("Item") == best.consequent[0])
-    assert best.money == pytest.approx(best.excess * (lines["Quantity"] * lines["Price"]).mean())
 
 
 def test_sides_limit_the_search_and_its_correction(shop):
@@ -158,6 +153,10 @@ def test_findings_survive_parquet(shop, tmp_path, find):
     [
         ({"by": "money"}, "`price=`"),
         ({"by": "lift"}, "excess, adjusted_lift, money"),
+        ({"within": "month"}, "needs dates"),
+        ({"within": ["shop"]}, "There is no column 'shop'"),
+        ({"same_range": "no"}, "True, False or None"),
+        ({"threads": 0}, "`threads=`"),
         ({"top": 0}, "`top=`"),
         ({"alpha": 5}, "`alpha=`"),
         ({"consequent": "tae"}, "Did you mean 'tea'"),

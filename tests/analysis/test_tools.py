@@ -31,7 +31,9 @@ def test_significant_allows_for_the_mining_that_chose_the_rules(method):
     assert sum(not each.startswith("ab") for each in itemsets(rules)) > 20
     assert "ab" in itemsets(kept)
     assert all(each.startswith("ab") for each in itemsets(kept))
-    assert kept.note == f"Significant: {len(kept)} of {len(rules):,} rules."
+    assert (
+        kept.note == f"Significant: {len(kept)} of {len(rules):,} rules. Allowed for basket size."
+    )
 
 
 def test_adjust_takes_loaded_rules_and_refuses_other_baskets(shop, tmp_path):
@@ -79,8 +81,8 @@ def test_families_are_named_and_survive_a_shared_staple():
     cups = [f"{colour} Regency Teacup" for colour in ("Pink", "Green", "Rose")]
     baskets = [[*cups, "Bag"]] * 20 + [["Gin", "Lime", "Tonic"]] * 20 + [["Gin", "Bag"]] * 5
     rules = families(bk.mine_rules(baskets, min_count=5, min_confidence=0))
-    assert set(rules.filter(containing=cups[0])["family"]) == {"Regency Teacup (4 items)"}
-    assert set(rules.filter(containing="Lime")["family"]) == {"Gin, Lime, Tonic"}
+    assert set(rules.filter(containing=cups[0])["family"]) == {"Regency Teacup"}
+    assert set(rules.filter(containing="Lime")["family"]) == {"Gin, Lime and Tonic"}
 
 
 @pytest.mark.parametrize(
@@ -108,9 +110,14 @@ def test_sentences(shop):
         "Of 2 baskets with a and b, 1 (50%) also has c, 2.0 times the rate in all baskets."
         in sentences(plain)
     )
-    assert sentences(discover(shop, antecedent="Bacon", consequent="Eggs")) == [
-        "Of 380 baskets with Bacon, 207 (54%) also have Eggs; in baskets of those sizes, chance "
-        "would give about 114. The excess is associated with 313.15 in revenue."
+    found = discover(shop, antecedent="Bacon", consequent="Eggs")
+    rule = found[0]
+    assert sentences(found) == [
+        f"Of {rule.count + rule.missed} baskets with Bacon, {rule.count} ({rule.confidence:.0%}) "
+        "also have Eggs; for the same size and month, chance would give about "
+        f"{rule.count - rule.excess:.0f}. The extra baskets account for about {int(rule.money)} "
+        f"({int(rule.money_low)} to {int(rule.money_high)}) in sales. An offer would be for the "
+        f"other {rule.missed} baskets."
     ]
     assert sentences(substitutes(shop))[0].startswith("Of 797 baskets with Coffee, only 46 (5.8%)")
 

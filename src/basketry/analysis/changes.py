@@ -140,11 +140,10 @@ def is_association(
     p_values = 2 * ndtr(-beyond / np.sqrt(variance + variance_elsewhere))
     tests = np.full(len(p_values), float(len(p_values)))
     shown = corrections.benjamini_hochberg(p_values, tests) <= alpha
+    steady_elsewhere = moved_elsewhere < Z_95 * np.sqrt(variance_elsewhere)
     # A consequent that is seldom bought alone has no volume of its own to blame.
-    seldom_alone = (others.sum(axis=0) < ours.sum(axis=0) / 10) & (
-        moved_elsewhere < Z_95 * np.sqrt(variance_elsewhere)
-    )
+    seldom_alone = others.sum(axis=0) < ours.sum(axis=0) / 10
     in_step = (support.direction == confidence.direction) & (support.p_value <= alpha)
     mostly = beyond >= np.maximum(moved_elsewhere, np.log(LEAST_EFFECT))
-    linked: Bools = ((shown & mostly) | seldom_alone) & in_step
+    linked: Bools = in_step & np.where(steady_elsewhere, mostly | seldom_alone, mostly & shown)
     return linked

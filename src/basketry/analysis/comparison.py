@@ -21,7 +21,7 @@ from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import BasketryError
-from basketry.kernels.support.arrays import Floats, Int32s
+from basketry.kernels.support.arrays import Int32s
 from basketry.reading.reader import read
 
 _SIDES = ("first", "second")
@@ -69,7 +69,7 @@ def compare(
     measure, rule = np.divmod(rows, max(len(candidates), 1))
     left, right, tested = left.take(rule), right.take(rule), tested.take(rows)
     itemsets = left.union(right)
-    absent, moved = _items_that_changed(both, itemsets, tested.direction)
+    absent, moved = _items_that_changed(both, itemsets)
     linked = (measure == 0) & (absent < 0)
     among = np.flatnonzero(linked)
     linked[among] = is_association(
@@ -96,12 +96,12 @@ def compare(
     return _table(differences, sides)
 
 
-def _items_that_changed(both: Sides, itemsets: Sets, direction: Floats) -> tuple[Int32s, Int32s]:
-    """Of each set's items: one that a side lacked, or -1; and the one that moved most with it."""
+def _items_that_changed(both: Sides, itemsets: Sets) -> tuple[Int32s, Int32s]:
+    """Of each set's items: one that a side lacked, or -1; and the one that moved most."""
     items, places = np.unique(itemsets.codes, return_inverse=True)
     sales = both.differ_in(Sets.singletons(items))
     lacking = unavailable(both, items, sales)[places]
-    movement = direction[itemsets.owners] * np.nan_to_num(sales.log_ratio[places])
+    movement = np.abs(np.nan_to_num(sales.log_ratio[places]))
     leaders = np.lexsort((-movement, ~lacking, itemsets.owners))[itemsets.offsets[:-1]]
     return np.where(lacking[leaders], itemsets.codes[leaders], -1), itemsets.codes[leaders]
 

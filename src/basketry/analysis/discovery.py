@@ -98,10 +98,11 @@ def discover(
         named = isinstance(cross_category, str | os.PathLike)
         options["cross_category"] = os.path.basename(cross_category) if named else True
         options["category_column"] = category_column
-    notes = [shortfall_note(len(p_values), top, "rule", baskets), controls.note, allowed.note]
+    shortfall = shortfall_note(len(p_values), top, "rule", baskets)
     if shortlist.left_some_out:
-        notes.append("Rules much like better ones are left out; `diverse=False` lists them too.")
-        notes[0] = ""  # more stand out than are listed
+        but = f"{shortfall[:-1]}, not counting those" if shortfall else "Left out are the rules"
+        shortfall = f"{but} that repeat better ones; `diverse=False` lists them too."
+    notes = [shortfall, controls.note, allowed.note]
     found = ranked_rules(sides, evidence, baskets, options=options, note=joined(notes))
     return families(
         found.with_columns(**measures(sides, evidence, looks, p_values, controls, ranges))

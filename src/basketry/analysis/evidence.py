@@ -10,6 +10,8 @@ from basketry.kernels.support.arrays import Bools, Floats
 #: A rule must move its consequent by at least this factor to matter.
 LEAST_EFFECT = 1.1
 _TINY = 1e-9
+#: The same for an odds ratio. It is well above the bias of coarse strata.
+LEAST_ODDS_RATIO = 1.2
 Z_95 = 1.959963984540054
 
 
@@ -96,8 +98,10 @@ class Evidence(NamedTuple):
 
     def matters(self, basket_count: int) -> Bools:
         """Whether the interval is clear of `LEAST_EFFECT`, and the plain lift above 1 as well."""
-        plain_excess = self.count * basket_count - self.antecedent_count * self.consequent_count
-        return (self.interval[0] > LEAST_EFFECT) & (plain_excess > 0)
+        return (self.interval[0] > LEAST_EFFECT) & self.has_plain_lift(basket_count)
+
+    def has_plain_lift(self, basket_count: int) -> Bools:
+        return self.count * basket_count > self.antecedent_count * self.consequent_count
 
 
 def strength(counts: Floats, expected: Floats) -> Floats:

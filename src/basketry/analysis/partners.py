@@ -10,7 +10,7 @@ from basketry.analysis import corrections
 from basketry.analysis.candidates import Screener
 from basketry.analysis.controls import Controls, p_together
 from basketry.analysis.discovery import allowed_sides, joined
-from basketry.analysis.evidence import strength
+from basketry.analysis.evidence import LEAST_ODDS_RATIO, strength
 from basketry.analysis.ranges import Ranges, checked_same_range
 from basketry.core.sets import Sets
 from basketry.core.thresholds import whole_number
@@ -53,7 +53,11 @@ def related_with_settings(
         *sides, baskets.item_counts[items].astype(float)
     )
     evidence = controls.strata.assess(*sides, levels=levels)
-    significant = (evidence.p_above <= levels) & evidence.matters(len(baskets))
+    # A category that is in most baskets anyway cannot have a high lift, but can have high odds.
+    matters = evidence.matters(len(baskets)) | (
+        (evidence.odds_ratio >= LEAST_ODDS_RATIO) & evidence.has_plain_lift(len(baskets))
+    )
+    significant = (evidence.p_above <= levels) & matters
     real = np.flatnonzero(significant)
     looks = controls.second_looks((sides[0].take(real), sides[1].take(real)), levels[real])
     significant[real] = p_together(evidence.take(real), looks) <= levels[real]

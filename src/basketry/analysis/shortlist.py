@@ -72,14 +72,8 @@ class Shortlist:
         leaving[admitted] = False
         self._set_aside.append((self._rules.compress(leaving, axis=0), self._scores[leaving]))
         taken = admitted[(self._stages[admitted] == stage) & (stage < goal)]
-        if (
-            stage == PROPOSED
-            and trusting
-            and len(taken) >= _FIRST_BATCH
-            and self._batch <= 8 * _FIRST_BATCH
-        ):
-            varied = np.isin(taken, self._admitted(PROPOSED)[1])  # the leaders may be of one range
-            taken = taken[varied] if varied.any() else taken
+        if stage == PROPOSED and trusting:
+            taken = self._varied(taken)
         if stage == PROPOSED or not trusting:  # the first may leave no room for the others
             taken, self._batch = taken[: self._batch], min(2 * self._batch, _UNLIMITED)
         rules, leaving[taken] = self._rules[taken], True
@@ -89,6 +83,13 @@ class Shortlist:
             return stage, rules
         self._batch = _FIRST_BATCH
         return None
+
+    def _varied(self, proposals: Int64s) -> Int64s:
+        """Many proposals may all be of one range. At first, keep those that would make a list."""
+        if len(proposals) < _FIRST_BATCH or self._batch > 8 * _FIRST_BATCH:
+            return proposals
+        varied = np.isin(proposals, self._admitted(PROPOSED)[1])
+        return proposals[varied] if varied.any() else proposals
 
     def reconsider(self) -> None:
         """Bring back the proposals that had no room. What took it may have failed a test since."""

@@ -94,7 +94,8 @@ def _trend(options: argparse.Namespace) -> None:
         _write_plot(bk.plot(table), options)
     title = f"{counted(len(rules), 'rule')} by {options.by}, with 95% intervals"
     if options.format == "table" and not options.output:
-        table = table[[*table.columns[:3], *_FOR_TREND]]
+        title += ", wherever the antecedent sold"
+        table = table.filter(table["antecedent_count"] > 0)[[*table.columns[:3], *_FOR_TREND]]
     output.emit_table(table, title, options, SPECS)
 
 

@@ -94,7 +94,8 @@ def normal_score(
             slope += _variance(fitted)
     root = math.sqrt(deviance)
     wald = 2 * math.sinh(abs(log_odds) / 2) * math.sqrt(slope)
-    return root + (math.log(wald / root) + log_volume / 2) / root
+    # Where strata hold only two or three baskets, the approximation can fall below the bound.
+    return max(bound, root + (math.log(wald / root) + log_volume / 2) / root)
 
 
 @subroutine
