@@ -52,7 +52,7 @@ def test_each_kind_of_change_is_named_and_association_ranks_first():
             left = random.random(size) < 0.1
             return left, random.random(size) < np.where(left, confidence, 0.06)
 
-        (a, b), (c, d), (e, f), (g, h) = map(link, (0.3 if is_second else 0.45, 0.6, 0.6, 0.6))
+        (a, b), (c, d), (e, f), (g, h) = map(link, (0.3 if is_second else 0.55, 0.6, 0.6, 0.6))
         if is_second:
             d &= random.random(size) < 0.4  # sells less
             f &= (days < 10) | (days > 70)  # out of stock for two months

@@ -27,8 +27,14 @@ def lines():
     b, d = (random.random(3000) < np.where(left, 0.5, 0.1) for left in (a, c))
     prices = {"a": (0.1, 0.05), "b": (10.0, 9.5), "c": (0.1, 0.05), "d": (4.0, 1.0)}
     return [
-        (order, order, 0, item, int(random.integers(3, 9)) if item == "b" and a[order] else 1)
-        + prices.get(item, (1.0, 0.5))
+        (
+            order,
+            order,
+            0,
+            item,
+            int(random.integers(3, 9)) if item == "b" and a[order] else 1,
+            *prices.get(item, (1.0, 0.5)),
+        )
         for order, basket in enumerate(adding(noise(3000, 0), a=a, b=b, c=c, d=d))
         for item in basket
     ]

@@ -72,7 +72,8 @@ def test_rules_between_the_same_two_ranges_wait_for_the_others():
         (["SET OF 3 CAKE TINS", "SET OF 6 SPICE TINS"], "SET OF TINS"),
         (["Gin", "Tonic"], "Gin and Tonic"),
         (["Jumbo Bag A", "Jumbo Bag B", "Lunch Box C", "Lunch Box D"], "Jumbo Bag and Lunch Box"),
-        (["Basil", "Parmesan", "Pasta", "Sauce"], "Basil and what goes with it"),
+        (["Basil", "Parmesan", "Pasta", "Sauce"], "Basil, Parmesan, Pasta and Sauce"),
+        (["Basil", "Grated parmesan", "Pasta shells", "Red sauce"], "Basil and what goes with it"),
     ],
 )
 def test_family_names(items, name):

@@ -87,7 +87,7 @@ def test_the_findings_are_discovers_sentences_in_families(visit, report, finding
     assert page.locator(".family h3").all_text_contents() == list(dict.fromkeys(findings["family"]))
     said = page.locator(".family li p").all_text_contents()
     assert sorted(said) == sorted(sentences(findings))
-    assert all("revenue" in sentence for sentence in said)
+    assert all("in sales" in sentence for sentence in said)
     assert "only the" not in page.inner_text("body")
 
 
@@ -166,8 +166,9 @@ def test_a_tap_on_a_phone_shows_the_details(visit, report):
         assert page.text_content(f"{chart} .hovertext")
 
 
-def test_the_keyboard_reaches_and_works_every_control(visit, report):
-    page = visit(report)
+def test_the_keyboard_reaches_and_works_every_control(visit, shop, tmp_path):
+    write_report(shop, tmp_path / "all.html", diverse=False)  # so that an item has many rules
+    page = visit(tmp_path / "all.html")
     controls = "[...document.querySelectorAll('a[href], button, input, summary')]"
     visible = page.evaluate(f"{controls}.flatMap((each, n) => each.checkVisibility() ? [n] : [])")
     reached = set()

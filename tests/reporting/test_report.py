@@ -29,7 +29,7 @@ def test_thresholds_report_those_rules_with_money_and_settings(shop, path):
     assert f"{len(rules)} rules from {len(shop):,} baskets" in words(path)
     assert "Least support 3%" in words(path)
     assert "Least confidence 60%" in words(path)
-    assert "in revenue" in words(path)
+    assert "in sales" in words(path)
     assert "not tested" in words(path)
 
 

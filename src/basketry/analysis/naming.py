@@ -14,6 +14,7 @@ from basketry.output.display import listed
 
 _TOKEN = re.compile(r"\S*[^\W\d_]{2}\S*")
 _MOST_LISTED = 3
+_SHORT = 40  # characters, in which more names may be listed
 _MOST = 2 / 3
 
 
@@ -37,7 +38,7 @@ def family_names(families: list[list[int]], vocabulary: Vocabulary) -> list[str]
 def _choices(names: list[str], categories: list[tuple[Any, ...]]) -> Iterator[str]:
     """Possible names, the best first. Any may be empty. `categories` has one column a level."""
     yield _shared_words(names)
-    if len(names) <= _MOST_LISTED:
+    if len(names) <= _MOST_LISTED or sum(map(len, names)) <= _SHORT:
         yield listed(names)
     for level, column in enumerate(categories):
         leading = Counter(filter(None, column)).most_common(1 if level else 2)

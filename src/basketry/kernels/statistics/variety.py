@@ -31,7 +31,7 @@ class Quotas(NamedTuple):
     same_range: int
     #: Per item: the most rules that it may be in.
     of_items: Int64s
-    #: Whether a range gives one rule only, and rules that link the same two ranges must wait.
+    #: Whether a range gives one rule only, and rules that repeat a link wait for the others.
     varied: bool
 
 
@@ -122,7 +122,14 @@ def _admit(
         if quotas.varied and within:
             if _is_taken(traits, listed, rules[rule, 0]) or _is_taken(traits, listed, partner):
                 continue
-        elif quotas.varied and is_first_turn and _must_wait(traits, listed, rules, rule):
+        elif (
+            quotas.varied
+            and is_first_turn
+            and (
+                _extends(listed, across + inside, rules, rule)
+                or _repeats(traits, listed, rules, rule)
+            )
+        ):
             queue[queued], queued = rule, queued + 1
             continue
         admitted[count], count = rule, count + 1
@@ -172,7 +179,19 @@ def _adds_a_variant(traits: Traits, listed: _Listed, rules: Int64s, rule: int) -
 
 
 @inlined
-def _must_wait(traits: Traits, listed: _Listed, rules: Int64s, rule: int) -> bool:
+def _extends(listed: _Listed, count: int, rules: Int64s, rule: int) -> bool:
+    """Whether a longer rule has a link that one of the `count` listed rules has already."""
+    found = False
+    for column in range(1, rules.shape[1] if rules.shape[1] > 2 and rules[rule, 2] >= 0 else 0):
+        for end in range(2 * count):
+            found |= (listed.ends[end] == rules[rule, 0]) & (
+                listed.ends[end ^ 1] == rules[rule, column]
+            )
+    return found
+
+
+@inlined
+def _repeats(traits: Traits, listed: _Listed, rules: Int64s, rule: int) -> bool:
     """Whether enough listed rules link the same two ranges."""
     consequent, repeats = rules[rule, 0], 0
     for entry in range(
