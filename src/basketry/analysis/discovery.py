@@ -102,6 +102,8 @@ def discover(
     if shortlist.left_some_out:
         but = f"{shortfall[:-1]}, not counting those" if shortfall else "Left out are the rules"
         shortfall = f"{but} that repeat better ones; `diverse=False` lists them too."
+    if len(p_values) < top and by in ("money", "margin"):
+        shortfall += f" A rule with no {by} to show is left out."
     notes = [shortfall, controls.note, allowed.note]
     found = ranked_rules(sides, evidence, baskets, options=options, note=joined(notes))
     return families(

@@ -50,7 +50,7 @@ class Summary:
         counts, names = item_counts[order], vocabulary.names[order]
         #: Every item, the commonest first.
         self.commonest = pl.DataFrame(
-            {"item": names, "count": counts, "support": counts / len(baskets)}
+            {"item": names, "count": counts, "support": counts / max(len(baskets), 1)}
         )
         #: The items that are in more than half of the baskets.
         self.in_most_baskets: list[Any] = names.filter(2 * counts > len(baskets)).to_list()
