@@ -2,7 +2,7 @@
 planted, and hold up on later data?"""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -151,7 +151,7 @@ def is_found(rule, findings):
 def calibration(baskets):
     random = np.random.default_rng(0)
     rules = pairs = either = halves = 0
-    found = {kind: [] for kind in PLANTINGS}
+    found = defaultdict(list)
     noise = baskets
     for run in range(RUNS):
         noise = shuffled(noise, seed=run, rounds=12 if run else 36)
@@ -163,6 +163,9 @@ def calibration(baskets):
             planted, truth = plant(noise, random)
             findings = discover(planted)
             found[kind] += [is_found(rule, findings) for rule in truth]
+            if plant is PLANTINGS["A, B → C, own items"]:  # one item may be in over five of these
+                plain = discover(planted, diverse=False)
+                found[f"{kind}, not diverse"] += [is_found(rule, plain) for rule in truth]
     return {
         "Shuffles with a rule": f"{rules} of {RUNS}",
         "Shuffles with a substitute": f"{pairs} of {RUNS}",

@@ -113,7 +113,7 @@ def test_one_customers_habit_is_no_difference():
     first, second = with_pair(noise(2000, 7), 7, 0.3), with_pair(noise(2000, 8), 8, 0.3)
     second[:200] = [[*basket, "a", "b"] for basket in second[:200]]
     assert "ab" in words(compare(first, second))
-    assert len(compare(first, with_customers(second, [0] * 200 + list(range(1, 1801))))) == 0
+    assert len(compare(first, with_customers(second, [5000] * 200 + list(range(1, 1801))))) == 0
 
 
 def test_labels_may_differ_in_type():

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from basketry.analysis.corrections import LEAST_COUNT
-from basketry.analysis.evidence import LEAST_ODDS_RATIO, Evidence, ratio
+from basketry.analysis.evidence import Evidence, ratio
 from basketry.analysis.periods import PERIODS, group_numbers, grouping_column, shortest_period
 from basketry.analysis.sizes import COARSE, measure_sizes
 from basketry.analysis.strata import Strata, each_customer
@@ -27,6 +27,7 @@ _PERIODS, _LEAST_IN_A_PERIOD = ("month", "quarter", "year"), 30
 _SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD = ("day", "week", "month"), 3
 # A second look counts where it explains this part of the excess, and at least so many baskets.
 _NOTABLE_PART, _NOTABLE_BASKETS = 0.2, 1.2
+_LEAST_ODDS_RATIO = 1.2  # well above the bias of coarse strata
 _FEW_ANONYMOUS = 1 / 3  # of all baskets. More than that are hardly one buyer's
 
 
@@ -39,12 +40,9 @@ def held_fixed(baskets: Baskets, within: Any) -> tuple[list[pl.Series], pl.Serie
     columns = [grouping_column(baskets, name, "within") for name in asked if name != ""]
     if any(name in ("", *PERIODS) and name != "weekday" for name in asked):
         return columns, None
-    # Many small stores beside a few large ones count for little.
-    groups = (
-        1 / ((np.bincount(group_numbers(*columns)) / len(baskets)) ** 2).sum()
-        if columns and len(baskets)
-        else 1
-    )
+    groups = 1.0
+    if columns and len(baskets):  # many small stores beside a few large ones count for little
+        groups = 1 / ((np.bincount(group_numbers(*columns)) / len(baskets)) ** 2).sum()
     period = shortest_period(baskets, _PERIODS, _LEAST_IN_A_PERIOD * groups)
     short = shortest_period(baskets, _SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD)
     if period is None:
@@ -116,7 +114,7 @@ def p_after_looks(evidence: Evidence, looks: dict[str, Evidence], side: int = 1)
         if name == CUSTOMER and _ANONYMOUS in looks:
             explains |= _rests_on(looks[_ANONYMOUS], evidence, side)
         with np.errstate(divide="ignore"):
-            remains = look.odds_ratio**side >= LEAST_ODDS_RATIO
+            remains = look.odds_ratio**side >= _LEAST_ODDS_RATIO
         p_values = np.maximum(p_values, explains * np.where(remains, look.tail, 1))
     return p_values
 

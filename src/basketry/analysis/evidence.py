@@ -10,8 +10,6 @@ from basketry.kernels.support.arrays import Bools, Floats
 #: A rule must move its consequent by at least this factor to matter.
 LEAST_EFFECT = 1.1
 _TINY = 1e-9
-#: The same for an odds ratio. It is well above the bias of coarse strata.
-LEAST_ODDS_RATIO = 1.2
 Z_95 = 1.959963984540054
 
 

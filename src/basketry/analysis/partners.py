@@ -10,7 +10,7 @@ from basketry.analysis import corrections
 from basketry.analysis.candidates import Screener
 from basketry.analysis.controls import Controls, p_together
 from basketry.analysis.discovery import allowed_sides, joined
-from basketry.analysis.evidence import LEAST_ODDS_RATIO, strength
+from basketry.analysis.evidence import strength
 from basketry.analysis.ranges import Ranges, checked_same_range
 from basketry.core.sets import Sets
 from basketry.core.thresholds import whole_number
@@ -22,6 +22,7 @@ from basketry.reading.reader import read
 # The screen allows for size alone. So it must offer more than are wanted, and many more where
 # other controls may show its favourites to be a matter of season or taste.
 _SPARE, _SPARE_WITH_CONTROLS = 2, 15
+_CLEAR_ODDS_RATIO = 2
 
 
 def related(
@@ -55,7 +56,7 @@ def related_with_settings(
     evidence = controls.strata.assess(*sides, levels=levels)
     # A category that is in most baskets anyway cannot have a high lift, but can have high odds.
     matters = evidence.matters(len(baskets)) | (
-        (evidence.odds_ratio >= LEAST_ODDS_RATIO) & evidence.has_plain_lift(len(baskets))
+        (evidence.odds_ratio >= _CLEAR_ODDS_RATIO) & evidence.has_plain_lift(len(baskets))
     )
     significant = (evidence.p_above <= levels) & matters
     real = np.flatnonzero(significant)
