@@ -288,7 +288,7 @@ def side_by_side(results):
 
 
 def time_split(sales):
-    """A rule holds up if, later on, it passes the same test, corrected for the 100 rules."""
+    """Whether rules keep their lift later on, and pass the same test, corrected for 100 rules."""
     sales = sales.take(np.flatnonzero(sales.sets.sizes))
     order = np.argsort(sales.lines["time"][sales.sets.offsets[:-1]], kind="stable")
     earlier, later = map(sales.take, np.array_split(order, 2))
@@ -305,8 +305,12 @@ def time_split(sales):
         contenders[f"Lift, at a support of {support}"] = mined.best(100)
     for name, rules in contenders.items():
         again = adjust(rules.recount(later), later, tests=len(rules))
-        held = again.filter("p_value <= 0.05 AND adjusted_lift_low > 1.1")
-        yield {"Top 100 by": name, "Hold up in the later half": f"{len(held)} of {len(rules)}"}
+        lifted = again.filter("adjusted_lift_low > 1.1")
+        yield {
+            "Top 100 by": name,
+            "Keep a lift in the later half": f"{len(lifted)} of {len(rules)}",
+            "Also pass the test there": f"{len(lifted.filter('p_value <= 0.05'))} of {len(rules)}",
+        }
 
 
 def main():
