@@ -100,8 +100,11 @@ def discover(
         options["category_column"] = category_column
     shortfall = shortfall_note(len(p_values), top, "rule", baskets)
     if shortlist.left_some_out:
-        but = f"{shortfall[:-1]}, not counting those" if shortfall else "Left out are the rules"
-        shortfall = f"{but} that repeat better ones; `diverse=False` lists them too."
+        shortfall = (
+            f"{shortfall[:-1]}, not counting those that repeat better ones"
+            if shortfall
+            else "Rules that repeat better ones are left out"
+        ) + "; `diverse=False` lists them too."
     if len(p_values) < top and by in ("money", "margin"):
         shortfall += f" A rule with no {by} to show is left out."
     notes = [shortfall, controls.note, allowed.note]
