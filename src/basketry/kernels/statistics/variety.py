@@ -46,6 +46,8 @@ class _Listed(NamedTuple):
     mentions: Int64s
     #: Per listed rule: the last rule that was found to repeat it.
     repeated_by: Int64s
+    #: Per item: whether its range has been found to be taken.
+    taken: Bools
 
 
 @inlined
@@ -82,6 +84,7 @@ def admit_rules(
         np.full((2, len(traits.weights)), -1, np.int64),
         np.empty((2 * most * traits.most, 2), np.int64),
         np.full(most, -1, np.int64),
+        np.zeros(len(quotas.of_items), np.bool_),
     )
     uses, queue = np.zeros(len(quotas.of_items), np.int64), np.empty(2 * len(rules), np.int64)
     return _admit(traits, rules, firm, quotas, admitted, listed, uses, queue)
@@ -156,6 +159,8 @@ def _admit(
 @inlined
 def _is_taken(traits: Traits, listed: _Listed, item: int) -> bool:
     """Whether a listed rule is about the item's range."""
+    if listed.taken[item]:
+        return True
     for entry in range(traits.of_items.offsets[item], traits.of_items.offsets[item + 1]):
         mention = listed.latest[1, traits.of_items.codes[entry]]
         while mention >= 0:
@@ -163,6 +168,7 @@ def _is_taken(traits: Traits, listed: _Listed, item: int) -> bool:
             if _are_alike(traits, item, listed.ends[end]) and _are_alike(
                 traits, item, listed.ends[end ^ 1]
             ):
+                listed.taken[item] = True
                 return True
     return False
 
