@@ -41,9 +41,11 @@ _HOME_OF = {
     "plot": "plots.plotting",
     "read": "reading.reader",
     "reorders": "analysis.reordering",
+    "related": "analysis",
     "sentences": "analysis",
     "significant": "analysis",
     "substitutes": "analysis",
+    "trend": "analysis",
     "write_report": "web.report",
 }
 __all__ = ["AmbiguousInputError", "BasketryError", "TooManyResultsError", *_HOME_OF]
@@ -55,9 +57,11 @@ if TYPE_CHECKING:
     from basketry.analysis import discover as discover
     from basketry.analysis import families as families
     from basketry.analysis import non_redundant as non_redundant
+    from basketry.analysis import related as related
     from basketry.analysis import sentences as sentences
     from basketry.analysis import significant as significant
     from basketry.analysis import substitutes as substitutes
+    from basketry.analysis import trend as trend
     from basketry.analysis.following import follows as follows
     from basketry.analysis.reordering import reorders as reorders
     from basketry.core.baskets import Baskets as Baskets

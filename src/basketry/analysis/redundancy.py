@@ -5,22 +5,24 @@ from typing import Any
 import numpy as np
 
 from basketry.analysis.adjusting import aligned, require_rules
+from basketry.analysis.controls import Controls
 from basketry.analysis.corrections import DEFAULT_ALPHA, error_rate
 from basketry.analysis.improvement import improves
-from basketry.analysis.strata import Strata
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold
 from basketry.kernels.rules.redundancy import mark_redundant
 from basketry.kernels.support.arrays import Bools, CountedSets, Int64s, Rows, Words
 from basketry.kernels.support.set_index import ABSENT, build_index, find_all
-from basketry.reading.reader import read
+from basketry.reading.reader import as_baskets
 from basketry.runtime.threads import parallel_map, spans
 
 _RULES_PER_TASK = 1 << 12
 
 
-def non_redundant(rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAULT_ALPHA) -> Rules:
+def non_redundant(
+    rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAULT_ALPHA, within: Any = None
+) -> Rules:
     """`rules` without those that a simpler rule for the same consequent does as well as.
 
     A rule goes if another of `rules` has part of its antecedent and at least its confidence. With
@@ -30,8 +32,8 @@ def non_redundant(rules: Rules, baskets: Any = None, *, alpha: Threshold = DEFAU
     rules = require_rules(rules).take(np.flatnonzero(~_redundant(rules)))
     if baskets is None:
         return rules
-    baskets, antecedents, consequents = aligned(rules, read(baskets))
-    kept = improves(Strata(baskets), antecedents, consequents, level)
+    baskets, antecedents, consequents = aligned(rules, as_baskets(baskets))
+    kept = improves(Controls(baskets, within).strata, antecedents, consequents, level)
     return rules.take(np.flatnonzero(kept))
 
 

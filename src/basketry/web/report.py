@@ -13,7 +13,7 @@ from basketry.core.rules import Rules
 from basketry.errors import BasketryError
 from basketry.mining.rules import mine_rules
 from basketry.output.atomic import atomic_write
-from basketry.reading.reader import read
+from basketry.reading.reader import as_baskets
 from basketry.runtime import progress
 from basketry.web.page import render
 
@@ -42,7 +42,7 @@ def write_report(
         baskets, rules = None, baskets
     if rules is None:
         find = choose_finder(options)
-        baskets = read(baskets)
+        baskets = as_baskets(baskets)
         rules = find(baskets, **options)
     else:
         require_rules(rules)
@@ -51,7 +51,7 @@ def write_report(
                 f"`{next(iter(options))}=` is for finding rules, and these are found already. "
                 "Leave it out, and narrow them with rules.filter(...)."
             )
-        baskets = None if baskets is None else _counted_in(rules, read(baskets))
+        baskets = None if baskets is None else _counted_in(rules, as_baskets(baskets))
     progress.report("Writing the report")
     parts = render(rules, baskets, str(title))
     with atomic_write(path) as file:

@@ -14,35 +14,69 @@ BOTH, FIRST, SECOND, TOTAL = range(4)
 
 _NEAR_THE_CENTRE = 0.3  # here the normal tail is good, and the saddlepoint formula divides by zero
 _TINY = 1e-12
+#: What `add_up` gives, in order. `analysis.evidence.Evidence` says what each is.
+SUMS = (
+    "count",
+    "antecedent_count",
+    "expected",
+    "lone_count",
+    "lone_antecedent_count",
+    "concordant",
+    "discordant",
+    "weight",
+    "weighted_count",
+)
 
 
 @subroutine
-def moments(tables: Floats) -> tuple[float, float, float]:
-    """The sum of BOTH, and its mean and variance if the two sides are independent."""
-    observed = expected = variance = 0.0
+def add_up(tables: Floats, leave_one_out: bool, sums: Floats) -> tuple[float, float, float]:
+    """Fill `sums`, and give the sum of BOTH with its mean and variance under independence.
+
+    With `leave_one_out`, a basket is no part of the rate that `sums` expects of it.
+    """
+    count = firsts = mean = variance = by_others = lone = lone_firsts = 0.0
+    concordant = discordant = weight = weighted = 0.0
     for stratum in range(len(tables)):
-        first, second = tables[stratum, FIRST], tables[stratum, SECOND]
-        total = tables[stratum, TOTAL]
-        observed += tables[stratum, BOTH]
-        if total > 0:
-            expected += first * second / total
-        if total > 1:
-            spread = first * (total - first) * second * (total - second)
-            variance += spread / (total * total * (total - 1))
-    return observed, expected, variance
+        both, first = tables[stratum, BOTH], tables[stratum, FIRST]
+        second, total = tables[stratum, SECOND], tables[stratum, TOTAL]
+        count, firsts = count + both, firsts + first
+        if total == 1:
+            lone, lone_firsts = lone + both, lone_firsts + first
+            continue
+        part, neither = 1 / total, total - first - second + both
+        other, chance = 1 / (total - 1), first * second / total
+        mean, by_others = mean + chance, by_others + (first * second - both) * other
+        variance += chance * (total - first) * (total - second) * part * other
+        concordant += both * neither * part
+        discordant += (first - both) * (second - both) * part
+        weight += first * (total - first) * part
+        weighted += both * (total - first) * part
+    expected = lone + (by_others if leave_one_out else mean)
+    sums[0], sums[1], sums[2], sums[3], sums[4] = count, firsts, expected, lone, lone_firsts
+    sums[5], sums[6], sums[7], sums[8] = concordant, discordant, weight, weighted
+    return count, lone + mean, variance
 
 
 @subroutine
-def normal_score(tables: Floats) -> float:
-    """The z whose upper normal tail is the chance of a sum this far out, on the side it lies."""
-    observed, expected, variance = moments(tables)
+def normal_score(
+    tables: Floats, moments: tuple[float, float, float], low: float, high: float
+) -> float:
+    """The z whose upper normal tail is the chance of a sum this far out, on the side it lies.
+
+    Only from `low` to `high` need it be accurate.
+    """
+    observed, expected, variance = moments
     if variance == 0:
         return -math.inf
     side = 1.0 if observed >= expected else -1.0
     target = observed - side / 2  # the continuity correction
     score = side * (target - expected) / math.sqrt(variance)
-    if score < _NEAR_THE_CENTRE:
+    if score < max(low, _NEAR_THE_CENTRE):
         return score
+    gap = abs(target - expected)  # Bennett's inequality holds for hypergeometric counts
+    bound = math.sqrt(2 * ((variance + gap) * math.log1p(gap / variance) - gap))
+    if bound >= high:
+        return bound
 
     log_odds = _log_odds_that_give(tables, target, math.log(target / expected))
     odds = math.exp(log_odds)
@@ -60,7 +94,8 @@ def normal_score(tables: Floats) -> float:
             slope += _variance(fitted)
     root = math.sqrt(deviance)
     wald = 2 * math.sinh(abs(log_odds) / 2) * math.sqrt(slope)
-    return root + (math.log(wald / root) + log_volume / 2) / root
+    # Where strata hold only two or three baskets, the approximation can fall below the bound.
+    return max(bound, root + (math.log(wald / root) + log_volume / 2) / root)
 
 
 @subroutine
