@@ -82,7 +82,9 @@ def test_the_output_says_what_was_allowed_for():
         (["quarter", "weekday"], "basket size, quarter, weekday and customers' tastes"),
         ("", "basket size and customers' tastes"),
     ):
-        assert discover(baskets, within=within).note.endswith(f"Allowed for {words}.")
+        assert (
+            f"Allowed for {words}{'.;'[within != 'store']}" in discover(baskets, within=within).note
+        )
     assert "xy" in itemsets(discover(baskets, within=""))
 
 

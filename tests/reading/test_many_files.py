@@ -135,7 +135,7 @@ def test_an_error_names_its_file(saved, tmp_path):
 def test_progress_goes_up_to_the_whole(saved):
     paths, shares = [saved(MAY, "a.csv"), saved(JUNE, "b.csv")], []
     with progress.listening(
-        lambda activity, done: activity.startswith("Reading 2 files") and shares.append(done)
+        lambda activity, done: activity.startswith("Reading a.csv, b") and shares.append(done)
     ):
         bk.read(paths)
     assert shares == sorted(shares)

@@ -1,5 +1,6 @@
 """Give any rules their adjusted measures, and keep those that are significant."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -35,9 +36,8 @@ def adjust(rules: Rules, baskets: Any, *, tests: int | None = None, within: Any 
     adjusted, _, controls = _adjusted(
         rules, as_baskets(baskets), tests, within, corrections.bonferroni
     )
-    if controls.note in rules.note:
-        return adjusted
-    return replace(adjusted, note=f"{rules.note} {controls.note}".strip())
+    earlier = re.sub(r" ?Allowed for .*?\.(?= |$)", "", rules.note)
+    return replace(adjusted, note=f"{earlier} {controls.note}".strip())
 
 
 def significant(

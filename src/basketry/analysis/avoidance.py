@@ -12,6 +12,7 @@ from basketry.analysis.evidence import LEAST_EFFECT, Evidence, strength
 from basketry.analysis.periods import sale_windows
 from basketry.analysis.ranges import Ranges, checked_same_range
 from basketry.analysis.search import matrix_rows
+from basketry.analysis.strata import Strata
 from basketry.core.baskets import Baskets
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
@@ -63,6 +64,7 @@ def substitutes(
         tails = tails.clip(bdtr(evidence.count, evidence.antecedent_count.astype(int), chances))
     p_values = corrections.bonferroni(tails, tests)
     real = np.flatnonzero((p_values <= level) & (evidence.interval[1] < limit))
+    real = real[_among_several_items(pairs[real], baskets).interval[1] < limit]
     looks = controls.second_looks(_sides(pairs[real]))
     on_second_look = p_after_looks(evidence.take(real), looks, -1) * len(real) / _SHARE_FOR_LOOKS
     p_values = np.maximum(p_values[real], on_second_look)
@@ -99,6 +101,12 @@ def _testable_pairs(baskets: Baskets, allowed: tuple[Bools, Bools]) -> Int64s:
     turned = ~(allowed[0][pairs[:, 0]] & allowed[1][pairs[:, 1]])
     pairs[turned] = pairs[turned, ::-1]
     return pairs.compress(allowed[0][pairs[:, 0]] & allowed[1][pairs[:, 1]], axis=0)
+
+
+def _among_several_items(pairs: Int64s, baskets: Baskets) -> Evidence:
+    """An item that is bought on a trip of its own seems to avoid all others, but not here."""
+    several = baskets.without_context().take(np.flatnonzero(baskets.sets.sizes > 1))
+    return Strata(several if len(several) else baskets).assess(*_sides(pairs))
 
 
 def _while_both_on_sale(pairs: Int64s, baskets: Baskets) -> Evidence:

@@ -12,14 +12,22 @@ import polars as pl
 
 from basketry.analysis.corrections import LEAST_COUNT
 from basketry.analysis.evidence import Evidence, ratio
-from basketry.analysis.periods import PERIODS, group_numbers, grouping_column, shortest_period
+from basketry.analysis.periods import (
+    PERIODS,
+    group_numbers,
+    grouping_column,
+    numbered_periods,
+    shortest_period,
+)
 from basketry.analysis.sizes import COARSE, measure_sizes
-from basketry.analysis.strata import Strata, each_customer
+from basketry.analysis.strata import Strata, unknown_apart
 from basketry.core.baskets import Baskets
+from basketry.core.cells.column import factorize
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import as_list
-from basketry.kernels.support.arrays import Bools, Floats
+from basketry.kernels.support.arrays import Bools, Floats, Int64s
 from basketry.output.display import listed
+from basketry.reading.detect.roles import columns_like
 from basketry.runtime.threads import parallel_map
 
 CUSTOMER, _ANONYMOUS = "customer", "anonymous"
@@ -28,7 +36,7 @@ _SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD = ("day", "week", "month"), 3
 # A second look counts where it explains this part of the excess, and at least so many baskets.
 _NOTABLE_PART, _NOTABLE_BASKETS = 0.2, 1.2
 _LEAST_ODDS_RATIO = 1.2  # well above the bias of coarse strata
-_FEW_ANONYMOUS = 1 / 3  # of all baskets. More than that are hardly one buyer's
+FEW_ANONYMOUS = 1 / 3  # of all baskets. More than that are hardly one buyer's
 
 
 def held_fixed(baskets: Baskets, within: Any) -> tuple[list[pl.Series], pl.Series | None]:
@@ -45,8 +53,11 @@ def held_fixed(baskets: Baskets, within: Any) -> tuple[list[pl.Series], pl.Serie
         groups = 1 / ((np.bincount(group_numbers(*columns)) / len(baskets)) ** 2).sum()
     period = shortest_period(baskets, _PERIODS, _LEAST_IN_A_PERIOD * groups)
     short = shortest_period(baskets, _SHORT_PERIODS, _LEAST_IN_A_SHORT_PERIOD)
+    period = numbered_periods(baskets, _LEAST_IN_A_PERIOD * groups) if period is None else period
     if period is None:
         return columns, short
+    if period.has_nulls():  # the second look is then also one without the undated baskets
+        return [period, *columns], period if short is None else short
     return [period, *columns], None if short is None or short.name == period.name else short
 
 
@@ -55,10 +66,10 @@ class Controls:
 
     def __init__(self, baskets: Baskets, within: Any = None, threads: int | None = None) -> None:
         columns, short = held_fixed(baskets, within)
-        finer = {} if short is None else {short.name: group_numbers(short)}
+        finer = {} if short is None else {short.name: unknown_apart(factorize(short)[0])}
         anonymous = np.empty(0, np.int64)
         if baskets.customers is not None:
-            customers = each_customer(baskets.customers)
+            customers = unknown_apart(baskets.customers)
             anonymous = np.flatnonzero(baskets.customers < 0)
             if customers.max(initial=0) + 1 < len(baskets):  # someone came twice
                 finer[CUSTOMER] = customers
@@ -66,10 +77,11 @@ class Controls:
         #: The names of the periods and columns that are held fixed.
         self.within: list[str] = list(dict.fromkeys(column.name for column in columns))
         sizing, bare = measure_sizes(baskets), baskets.without_context()
-        jobs = [(baskets, sizing, group_numbers(*columns) if columns else None)]
+        strata = group_numbers(*columns) if columns else None
+        jobs = [(baskets, sizing, strata)]
         jobs += [(bare, sizing, groups) for groups in finer.values()]
         names = [*finer]
-        if CUSTOMER in finer and 0 < len(anonymous) < _FEW_ANONYMOUS * len(baskets):
+        if CUSTOMER in finer and 0 < len(anonymous) < FEW_ANONYMOUS * len(baskets):
             sizes = sizing._replace(sizes=sizing.sizes[anonymous], covariance=0)
             jobs.append((Baskets(bare.sets.take(anonymous), bare.vocabulary), sizes, None))
             names.append(_ANONYMOUS)
@@ -77,7 +89,8 @@ class Controls:
         self._finer_strata = dict(zip(names, others, strict=True))
         looks = ["customers' tastes" if name == CUSTOMER else name for name in finer]
         #: In words, all that is held fixed or given a second look.
-        self.allowed_for = ["basket size", *self.within, *looks]
+        self.allowed_for = list(dict.fromkeys(["basket size", *self.within, *looks]))
+        self._advice = _advice(baskets, self.within, strata)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -85,7 +98,7 @@ class Controls:
 
     @property
     def note(self) -> str:
-        return f"Allowed for {listed(self.allowed_for)}."
+        return f"Allowed for {listed(self.allowed_for)}{self._advice}."
 
     def second_looks(
         self, sides: tuple[Sets, Sets], levels: Floats | None = None
@@ -95,6 +108,17 @@ class Controls:
             name: strata.assess(*sides, growth=COARSE, levels=levels)
             for name, strata in self._finer_strata.items()
         }
+
+
+def _advice(baskets: Baskets, within: list[str], groups: Int64s | None) -> str:
+    """The end of the note: that the groups are too small, or that the store is not among them."""
+    if groups is not None and len(groups) < _LEAST_IN_A_SHORT_PERIOD * (groups.max(initial=-1) + 1):
+        return "; but that leaves most baskets with no other to be compared with"
+    names = baskets.context.source.names if baskets.context.source else []
+    stores = [names[position] for position in columns_like("store", names)]
+    if not stores or {*stores} & {*within}:
+        return ""
+    return f"; to allow for what each store stocks, give `within={stores[0]!r}`"
 
 
 def p_after_looks(evidence: Evidence, looks: dict[str, Evidence], side: int = 1) -> Floats:

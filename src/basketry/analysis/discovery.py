@@ -106,7 +106,8 @@ def discover(
             else "Rules that repeat better ones are left out"
         ) + "; `diverse=False` lists them too."
     if len(p_values) < top and by in ("money", "margin"):
-        shortfall += f" A rule with no {by} to show is left out."
+        shortfall = shortfall.replace("out from chance", f"out from chance with {by} to show")
+        shortfall += f" A rule whose {by} is unknown, nothing or a loss is left out."
     notes = [shortfall, controls.note, allowed.note]
     found = ranked_rules(sides, evidence, baskets, options=options, note=joined(notes))
     return families(

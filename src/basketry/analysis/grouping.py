@@ -34,8 +34,9 @@ def families(rules: Rules) -> Rules:
     most_specific = np.minimum.reduceat(by_mentions, itemsets.offsets[:-1]) & 0xFFFFFFFF
     numbers, family_of = np.unique(community[most_specific], return_inverse=True)
 
-    members = defaultdict(list)
-    for item in sorted(graph, key=lambda item: -sum(graph[item].values())):  # the hub first
+    members = defaultdict(list)  # each with the item first whose rules have most baskets
+    baskets = np.bincount(itemsets.codes, rules["count"].to_numpy()[itemsets.owners])
+    for item in sorted(graph, key=lambda item: -baskets[item]):
         members[community[item]].append(item)
     names = family_names([members[number] for number in numbers], rules.vocabulary)
     return rules.with_columns(family=pl.Series(names).gather(family_of))

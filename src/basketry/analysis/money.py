@@ -1,16 +1,18 @@
 """Value rules from the baskets that hold them."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
+from basketry.analysis.controls import FEW_ANONYMOUS
+from basketry.analysis.corrections import LEAST_COUNT
 from basketry.analysis.evidence import Z_95, Evidence
 from basketry.analysis.strata import Strata
 from basketry.core.revenue import owners_of, share_kept
 from basketry.core.sets import Sets
 from basketry.kernels.statistics.money import usual_values
-from basketry.kernels.support.arrays import Bools, Floats, Rows
+from basketry.kernels.support.arrays import Bools, Floats, Int64s, Rows
 from basketry.runtime.threads import parallel_map, spans
 
 _RULES_PER_TASK = 256
@@ -29,15 +31,28 @@ class Takings:
         self._lines = Sets(by_item.offsets, places[owners_of(baskets, entries)][by_item.codes])
         kept, entries = kept[by_item.codes], entries[by_item.codes]
         amounts = baskets.lines["amount"][entries]
+        self._money = kept * amounts
+        kept = np.where(self._are_typical(entries), kept, np.nan)
         self._values = {"money": kept * amounts}
         if "cost" in baskets.lines:
             self._values["margin"] = kept * (amounts - baskets.lines["cost"][entries])
 
+    def _are_typical(self, entries: Int64s) -> Bools:
+        """Where few baskets lack a customer they may be a reseller's, and set no item's value."""
+        baskets, items = self._strata.baskets, self._lines.owners
+        if baskets.customers is None or not 0 < (baskets.customers < 0).mean() < FEW_ANONYMOUS:
+            return np.ones(len(entries), np.bool_)
+        is_known = np.repeat(baskets.customers >= 0, baskets.sets.sizes)[entries]
+        typical: Bools = is_known | (np.bincount(items, is_known) < LEAST_COUNT)[items]
+        return typical
+
     @cached_property
     def revenues(self) -> Floats:
-        """What each item sold for in all."""
-        money = np.nan_to_num(self._values["money"])
-        return np.bincount(self._lines.owners, money, len(self._lines)).astype(np.float64).clip(0)
+        """What each item sold for in all. A line with no price counts as an average one."""
+        total = partial(np.bincount, self._lines.owners, minlength=len(self._lines))
+        priced = total(np.isfinite(self._money)).clip(1)
+        revenues: Floats = total(np.nan_to_num(self._money)) * self._lines.sizes / priced
+        return revenues.clip(0)
 
     def dear_lines(self, measure: str) -> Floats:
         """Per item: a value that a rule's baskets are most unlikely to exceed on average."""

@@ -87,7 +87,9 @@ def related_with_settings(
         f"{np.count_nonzero(ranks == 0):,} of {counted(len(vocabulary), 'item')} have a partner. "
         f"It takes {corrections.LEAST_COUNT} shared baskets, and more than chance would give."
     )
-    logging.getLogger("basketry").info(joined([covered, controls.note, allowed.note]))
+    logging.getLogger("basketry").info(joined([covered, controls.note]))
+    if allowed.note:
+        logging.getLogger("basketry").warning(allowed.note)
     options = {"top": top, "same_range": same_range, "ranges_from": ranges.basis}
     return table, options | controls.options
 

@@ -12,6 +12,7 @@ from basketry.kernels.support.arrays import Floats, Int32s, Int64s
 _LENGTHS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 PERIODS = (*_LENGTHS, "weekday")
 _LONGEST_LULL = 8  # sales that chance would withhold only once in 3,000 times
+_MOST_STRETCHES = 12
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -38,8 +39,27 @@ def grouping_column(baskets: Baskets, name: str, option: str) -> pl.Series:
 
 
 def has_dates(baskets: Baskets) -> bool:
-    time = baskets.context.time
-    return time is not None and time.dtype in (pl.Date, pl.Datetime)
+    return baskets.context.is_dated
+
+
+def shop_times(baskets: Baskets) -> pl.Series | None:
+    """Dates, or numbers such as the day's. Not those that each customer counts from the start."""
+    times, customers = baskets.context.time, baskets.customers
+    if times is None or times.count() == 0:
+        return None
+    if not has_dates(baskets) and customers is not None:
+        at_the_start = (times.alias("") == times.min()).fill_null(False).to_numpy()
+        if 2 * len(np.unique(customers[at_the_start])) > customers.max() + 1:
+            return None
+    return times.alias("")
+
+
+def numbered_periods(baskets: Baskets, least: float) -> pl.Series | None:
+    """For times that are only numbers: up to a dozen stretches, of `least` baskets or more."""
+    times = None if has_dates(baskets) else shop_times(baskets)
+    if times is None or (count := int(min(_MOST_STRETCHES, times.count() // least))) < 2:
+        return None
+    return ((times.rank("min").cast(pl.Int64) - 1) * count // times.count()).alias("period")
 
 
 def group_numbers(*columns: pl.Series) -> Int64s:
@@ -60,22 +80,27 @@ def shortest_period(baskets: Baskets, names: tuple[str, ...], least: float) -> p
     return None
 
 
-def sale_windows(baskets: Baskets) -> tuple[Int64s, Int64s]:
+def _ranks(times: pl.Series) -> tuple[Floats, Floats]:
+    """Per basket: how many came before its time, and how many up to it. NaN if it has none.
+
+    Baskets with no time are taken to be spread as the others are.
+    """
+    scale = len(times) / times.count()
+    before, through = (times.rank(method).cast(pl.Float64).to_numpy() for method in ("min", "max"))
+    return (before - 1) * scale, through * scale
+
+
+def sale_windows(baskets: Baskets) -> tuple[Floats, Floats]:
     """Per item: how many baskets came before its first sale, and how many up to its last.
 
-    Without dates, every item is taken to be on sale throughout.
+    An item with no time of sale is taken to be on sale throughout.
     """
-    items, total = len(baskets.vocabulary), len(baskets)
-    if not has_dates(baskets):
-        return np.zeros(items, np.int64), np.full(items, total)
-    assert baskets.context.time is not None
-    times = baskets.context.time.alias("")
-    starts, ends = np.full(items, total), np.zeros(items, np.int64)
-    before = (times.rank("min").cast(pl.Int64) - 1).fill_null(0).to_numpy()
-    through = times.rank("max").cast(pl.Int64).fill_null(total).to_numpy()
-    np.minimum.at(starts, baskets.sets.codes, np.repeat(before, baskets.sets.sizes))
-    np.maximum.at(ends, baskets.sets.codes, np.repeat(through, baskets.sets.sizes))
-    return starts, ends
+    starts, ends = np.full((2, len(baskets.vocabulary)), np.nan)
+    if (times := shop_times(baskets)) is not None:
+        before, through = _ranks(times)
+        np.fmin.at(starts, baskets.sets.codes, np.repeat(before, baskets.sets.sizes))
+        np.fmax.at(ends, baskets.sets.codes, np.repeat(through, baskets.sets.sizes))
+    return np.nan_to_num(starts), np.nan_to_num(ends, nan=len(baskets))
 
 
 def share_on_sale(baskets: Baskets, items: Int32s) -> Floats:
@@ -83,19 +108,18 @@ def share_on_sale(baskets: Baskets, items: Int32s) -> Floats:
 
     It was off the shelf during any gap in its sales that is too long for its usual pace.
     """
-    if not has_dates(baskets):
-        return (baskets.item_counts[items] > 0).astype(np.float64)
-    assert baskets.context.time is not None
-    order = baskets.context.time.alias("").arg_sort().to_numpy().astype(np.int64)
-    sales = baskets.sets.transposed(len(baskets.vocabulary), order).take(items)
-    after = np.insert(sales.codes, sales.offsets[1:], len(baskets))
-    gaps = after - np.insert(sales.codes, sales.offsets[:-1], 0)
-    owners, on_sale = (
-        np.repeat(np.arange(len(items)), sales.sizes + 1),
-        np.full(len(items), len(baskets)),
-    )
+    is_sold = baskets.item_counts[items] > 0
+    if (times := shop_times(baskets)) is None:
+        return is_sold.astype(np.float64)
+    order = times.arg_sort(nulls_last=True).to_numpy()[: times.count()].astype(np.int64)
+    before, through = (each[order] for each in _ranks(times))
+    sales = baskets.sets.take(order).transposed(len(baskets.vocabulary)).take(items)
+    next_sale = np.insert(before[sales.codes], sales.offsets[1:], len(baskets))
+    gaps = (next_sale - np.insert(through[sales.codes], sales.offsets[:-1], 0)).clip(0)
+    owners = np.repeat(np.arange(len(items)), sales.sizes + 1)
+    on_sale = np.full(len(items), float(len(baskets)))
     for _ in range(3):  # a gap that is found raises the pace, which may show further ones
-        is_lull = gaps * sales.sizes[owners] < _LONGEST_LULL * on_sale[owners]
-        on_sale = np.bincount(owners, gaps * is_lull, len(items)).clip(sales.sizes)
-    shares: Floats = on_sale * (sales.sizes > 0) / len(baskets)
+        is_long = gaps * sales.sizes[owners] >= _LONGEST_LULL * on_sale[owners]
+        on_sale = (len(baskets) - np.bincount(owners, gaps * is_long, len(items))).clip(sales.sizes)
+    shares: Floats = on_sale * is_sold / len(baskets)
     return shares

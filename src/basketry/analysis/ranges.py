@@ -22,6 +22,7 @@ _CATEGORY = re.compile(r".*(categor|group|department|aisle|family|class|type|sec
 _ID = r" \[[^\[]*\]$"
 #: Words make a range if chance would put them all in at most this share of the names.
 _RARE = 0.02
+_MOST_IN_ANY_RANGE = 10
 _FEWEST_NAMES = 500  # in a shorter list no word would be rare
 
 
@@ -43,11 +44,19 @@ def category_columns(vocabulary: Vocabulary) -> list[pl.Series]:
     ]
 
 
+def _is_too_broad(categories: pl.Series) -> bool:
+    """A category such as "Food", with most of a long list of items, is no range."""
+    largest = int(categories.alias("").drop_nulls().unique_counts().to_numpy().max())
+    return largest > max(_MOST_IN_ANY_RANGE, len(categories) / 2)
+
+
 class Ranges:
     """The ranges of a vocabulary."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         categories = next(iter(category_columns(vocabulary)), None)
+        if categories is not None and _is_too_broad(categories):
+            categories = None
         #: What the ranges come from, in words.
         self.basis = "names" if categories is None else categories.name
         if categories is None:

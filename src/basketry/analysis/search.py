@@ -83,7 +83,7 @@ class RuleSearch:
         self.shortlist.reconsider()
         while self._settle(CONFIRMED):
             self.shortlist.reconsider()
-        return _sides(self.shortlist.final())
+        return _sides(self.shortlist.final(best_leads=self._takings is not None))
 
     def _screen(self, size: int) -> Screen:
         least_count, to_beat = LEAST_COUNT, self.shortlist.score_to_beat

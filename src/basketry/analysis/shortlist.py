@@ -107,7 +107,7 @@ class Shortlist:
             for rule in self._rules[leading].tolist()
         ]
 
-    def final(self) -> Int64s:
+    def final(self, best_leads: bool) -> Int64s:
         """The list, best first, but a rule within a range waits while those would be over half."""
         self.reconsider()
         admitted, _, self.score_to_beat = self._admitted(CONFIRMED)
@@ -117,8 +117,10 @@ class Shortlist:
             return rules[:top]
         order: list[int] = []
         waiting: deque[int] = deque()
-        places = 0  # that rules across ranges have earned for the others
-        for rule, is_within in enumerate(within_one_range(self._ranges, rules)):
+        are_within = within_one_range(self._ranges, rules)
+        # Each rule across ranges earns a place for one of the others.
+        places = int(best_leads and are_within[:1].any())
+        for rule, is_within in enumerate(are_within):
             (waiting if is_within else order).append(rule)
             places += not is_within
             if waiting and places:

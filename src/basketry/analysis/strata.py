@@ -67,7 +67,7 @@ class Strata:
     def _customers(self) -> Int32s:
         if self.baskets.customers is None:
             return np.empty(0, np.int32)
-        return as_contiguous(each_customer(self.baskets.customers)[self.order], np.int32)
+        return as_contiguous(unknown_apart(self.baskets.customers)[self.order], np.int32)
 
     def size_classes(self, most_held: int, growth: float | None = FINE) -> Int32s:
         """Each basket's class of size, if it holds 0 to `most_held` of a consequent's items."""
@@ -148,10 +148,10 @@ def _doubtful_scores(levels: ArrayLike | None) -> Floats:
     return np.array([0.8 * lenient - 1, strict])
 
 
-def each_customer(customers: Int32s) -> Int64s:
-    """A number from 0 for each basket's customer. A basket with none has a number of its own."""
-    unknown = customers < 0
-    return np.where(unknown, customers.max(initial=-1) + np.cumsum(unknown), customers)
+def unknown_apart(numbers: Int32s) -> Int64s:
+    """Each basket's customer or day as a number from 0, with one of its own where that is -1."""
+    unknown = numbers < 0
+    return np.where(unknown, numbers.max(initial=-1) + np.cumsum(unknown), numbers)
 
 
 def with_markers(baskets: Baskets, groups: Int64s) -> tuple[Baskets, Sizing]:

@@ -20,7 +20,7 @@ from basketry.reading.reader import as_baskets
 _MOST_ROWS = 5_000_000
 
 
-def trend(rules: Any, baskets: Any, *, by: str) -> pl.DataFrame:
+def trend(rules: Any, baskets: Any, *, by: str = "month") -> pl.DataFrame:
     """A row for each rule in each period, or for each value of a basket column.
 
     Args:

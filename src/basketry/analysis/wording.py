@@ -42,7 +42,7 @@ def _rule(rule: dict[str, Any], alike: str) -> str:
     worth = [
         f"{_money(rule, measure)} in {noun}"
         for measure, noun in (("money", "sales"), ("margin", "margin"))
-        if math.isfinite(rule.get(measure, math.nan))
+        if isinstance(figure := rule.get(measure), float) and math.isfinite(figure)
     ]
     if worth:
         sentence += f" The extra baskets account for {' and '.join(worth)}."

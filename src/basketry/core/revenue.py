@@ -16,18 +16,19 @@ if TYPE_CHECKING:
 
 # A product's name may have such a word too, as in CARRIAGE CLOCK or Cherry Charge. So a fee's name
 # either ends in a word that means nothing else, or has only words that describe a fee.
-_SURE = "postage|fees?|surcharges?|deposits?|commission|p&p"
+_SURE = "postage|fees?|surcharges?|commission|p&p"
 _LIKELY = (
     "carriage|delivery|shipping|freight|handling|charges?|discounts?|manual|adjust(ment)?s?|tax|vat|"
-    "gratuity|rounding"
+    "gratuity|rounding|deposits?"
 )
 _DESCRIBING = (
-    "postage|and|&|bad|debt|bank|card|service|packing|packaging|bag|next|same|day|standard|express|"
+    "postage|and|&|bad|debt|bank|card|service|packing|packaging|bottle|next|same|day|standard|express|"
     "free|home|local|international|sales|staff|costs?|insurance|protection"
 )
 _ANY = f"({_LIKELY}|{_DESCRIBING})"
 _FEE = (
-    rf"(?i)^((\S+ ){{0,2}}({_SURE})|({_ANY}[ -])*({_LIKELY})([ -]{_ANY})*|postage (and|&) {_ANY})"
+    rf"(?i)^((\S+ ){{0,2}}({_SURE})|({_ANY}[ -])*({_LIKELY})([ -]{_ANY})*|postage (and|&) {_ANY}"
+    r"|(carrier )?bag charge|coupons(/.*)?)"
     r"( \[.*\])?$"
 )
 _NOTABLE_SHARE = 1e-4  # of all revenue

@@ -9,7 +9,8 @@ from basketry.plots import figures
 from basketry.plots.figures import ACCENT, GRID, MUTED, WIDE, Chart, label_axis, margin
 from basketry.plots.labels import fitted, share
 
-_NEEDED = {"antecedent", "consequent", "confidence", "confidence_low", "expected_confidence"}
+_NEEDED = {"antecedent", "consequent", "confidence", "confidence_low", "confidence_high"}
+_NEEDED |= {"expected_confidence", "count", "antecedent_count"}
 _PANEL_HEIGHT = 210
 _ABOVE_PANEL, _BELOW_PANEL = 30, 50
 _MOST_VALUES = 24  # of a column such as the store; periods are all drawn

@@ -23,7 +23,7 @@ from basketry.reading.detect.customers import known_customers, require_one_day, 
 from basketry.reading.detect.details import OF_BASKETS
 from basketry.reading.detect.overlaps import repeated_lines
 from basketry.reading.detect.planning import make_plan
-from basketry.reading.entries import allow_ragged_rows, find_entries
+from basketry.reading.entries.layouts import allow_ragged_rows, find_entries
 from basketry.reading.figures import Figures
 from basketry.reading.grouping import basket_numbers, first_codes, group_rows, keys_of
 from basketry.reading.lines import Lines, in_use
@@ -108,6 +108,8 @@ class _Reading:
         bought = figures.test("quantity", lambda quantity: quantity > 0)
         if bought is not None:
             self._keep(figures.is_known("quantity"), "with no quantity")
+        elif options.quantity is None:  # then only a negative total shows a refund
+            bought = figures.test("amount", lambda amount: ~(amount < 0))
         recoding = self._items(bought)
         apart = {"returns": None if bought is None else self._net(numbers, bought)}
         if options.liked is not None:
@@ -183,7 +185,11 @@ class _Reading:
         codes = np.arange(len(items.values), dtype=np.int32)
         lines = Rows(offsets, items.codes[rows].astype(np.int32))
         merge = Merge(lines, Recoding(Vocabulary.numbered(len(codes)), codes), tracked=True)
-        quantities = self.figures.of_rows("quantity", rows)
+        if "quantity" in self.plan.details:
+            quantities = self.figures.of_rows("quantity", rows)
+        else:  # a line that was free, or has no total, is a purchase too
+            quantities = np.nan_to_num(self.figures.of_rows("amount", rows))
+            quantities[quantities == 0] = np.finfo(float).tiny
         is_purchase = merge.combine(quantities - _ROUNDING * np.abs(quantities)) > 0
         purchases = ~in_doubt
         purchases[rows[is_purchase[merge.entries] if len(merge.entries) else is_purchase]] = True

@@ -10,6 +10,7 @@ from basketry.kernels.support.jit import allocating_kernel, kernel, subroutine
 
 _FEWEST_LINES = 5
 _CLIPPED_SHARE = 0.02
+_MOST_BACK = 2000  # purchases in which to seek just the quantity that was returned
 
 
 @kernel
@@ -23,7 +24,7 @@ def net_returns(
     """
     for line in range(len(returned)):
         owed = returned[line]
-        for purchase in range(stops[line] - 1, starts[line] - 1, -1):
+        for purchase in range(stops[line] - 1, max(starts[line], stops[line] - _MOST_BACK) - 1, -1):
             if left[purchase] == owed:
                 left[purchase] = owed = 0.0
                 break

@@ -15,6 +15,7 @@ from basketry.reading.detect.first_lines import further_lines
 from basketry.reading.detect.roles import LINE, meaning, tiers
 from basketry.reading.table import Table
 
+_MAY_BE_THE_LINES = re.compile(f"({LINE})?(item)?(id|no|nr|number)?")
 # The last is what a spreadsheet makes of a barcode.
 _NO_CODE = r"(?i)^(0+(\.0)?|misc|custom|other|unknown|tbd|\d[.,]\d+e\+\d+)$"
 
@@ -45,27 +46,19 @@ def code_column(table: Table, name: int, key: list[int]) -> int | None:
 
 
 def _fits(table: Table, code: int, name: int, key: list[int]) -> bool:
-    pairs = Counter(
-        filter(all, zip(table.sample_cells(code), table.sample_cells(name), strict=True))
-    )
-    lines, codes, names = (
-        pairs.total(),
-        *(len(set(side)) for side in zip(("", ""), *pairs, strict=True)),
-    )
-    word = meaning(str(table.names[code]), table.nested_under)
-    if not pairs or word == f"{LINE}id":
+    """Whether a code mostly has one name, and is not just the number or the id of its line."""
+    lines = [*filter(all, zip(table.sample_cells(code), table.sample_cells(name), strict=True))]
+    word, pairs = meaning(str(table.names[code]), table.nested_under), Counter(lines)
+    if not lines or word == f"{LINE}id":
         return False
-    if (
-        word.startswith(("item", LINE))
-        and word.endswith(("id", "no", "number"))
-        and "product" not in word
-        and codes > max(lines, names)
-    ):
-        return False  # a number of its own for each line
+    codes, names = map(set, zip(*lines, strict=True))
+    may_be_the_lines = _MAY_BE_THE_LINES.fullmatch(word)
+    if may_be_the_lines and len(codes) == len(lines) > len(names):
+        return False
+    if (may_be_the_lines or len(pairs) > len(codes)) and _counts_lines(table, code, key):
+        return word.endswith("id") and len(pairs) == len(codes)
     usual = {code: count for (code, _), count in reversed(pairs.most_common())}
-    if len(usual) == len(pairs):
-        return not (word in ("item", "itemno", "itemnumber") and _counts_lines(table, code, key))
-    return 2 * sum(usual.values()) >= lines and not _counts_lines(table, code, key)
+    return 2 * sum(usual.values()) >= len(lines)
 
 
 def _counts_lines(table: Table, position: int, key: list[int]) -> bool:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from basketry.core.names import fold
 from basketry.errors import BasketryError, NoBasketsError
-from basketry.output.display import counted, first_items, join_items
+from basketry.output.display import counted, first_items
 from basketry.reading.detect.plan import Plan
 from basketry.reading.options import log
 from basketry.reading.sources.passwords import without_password
@@ -168,11 +168,7 @@ def open_files(source: Any, paths: Sequence[str], open_one: Callable[[File], Tab
     )
     constants[file_column] = [os.path.relpath(path, root) for path in whole]
     count = counted(len(tables), "file")
-    described = (
-        f"{name} ({count})"
-        if name
-        else f"{count} ({join_items([*tables][:2])}{', ...' * (len(tables) > 2)})"
-    )
+    described = f"{name} ({count})" if name else first_items([*map(os.path.basename, tables)], 2)
     return FilesTable(described, list(tables.values()), constants)
 
 

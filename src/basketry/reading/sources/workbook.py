@@ -63,12 +63,9 @@ def open_sheet(file: File, options: ReadOptions) -> GridTable:
         if not frame.is_empty() and (is_visible or options.sheet is not None)
     }
     if not frames:
-        hidden = " Its hidden sheets are read only with `sheet=`." * (
-            len(names) < len(book.sheet_names) and options.sheet is None
-        )
-        raise NoBasketsError(
-            f"{source} is empty.{hidden or ' Export it again, or check the name.'}"
-        )
+        fix = "Export it again, or check the name."
+        fix = "Its hidden sheets are read only with `sheet=`." if files.hidden else fix
+        raise NoBasketsError(f"{source} is empty. {fix}")
     sizes = {name: (_head_of(frame), frame.height * frame.width) for name, frame in frames.items()}
     name = sheet_with_data(sizes, source, options)
     files.warn_of_lost_cells(name)

@@ -1,0 +1,1 @@
+"""The items that the rows of a table hold, in each layout. Start at `layouts.py`."""
