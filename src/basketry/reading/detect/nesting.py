@@ -61,10 +61,9 @@ def find_nesting(records: Sequence[Mapping[Any, Any]], options: ReadOptions) -> 
     own_names = list(
         dict.fromkeys(name for record in sample for name in record if name not in fields)
     )
-    if {*named} & {*map(fold, own_names)} - {
-        fold(name) for each in fields.values() for name in each
-    }:
-        return None
+    of_lines = {fold(name) for each in fields.values() for name in each}
+    if ({*named} - of_lines) & {*map(fold, own_names)}:
+        return None  # the user's item is a column of the records themselves
     found = (
         [key for key in fields if any(name.startswith(fold(key)) for name in named)]
         or [key for key in fields if LINES.fullmatch(fold(key)) and (items[key] or named)]

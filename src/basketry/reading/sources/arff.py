@@ -14,7 +14,7 @@ from basketry.reading.table import Table, sample_size
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _START = re.compile(rb"(?i)(?:\s*%.*\n)*\s*@relation\s")
 _ATTRIBUTE = re.compile(
-    rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{\s*|\w+)({_QUOTED}|[^,}}\n]*)"
+    rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{\s*|\w+)({_QUOTED}|[^,}}\n]*) *(,?)"
 )
 _VALUE = rf"""(?:{_QUOTED}|[^,\t'"{{}}%])+|%.*|\{{[^{{}}]*\}}\s*$"""
 _ESCAPES = {rf"\{a}": b for a, b in zip("nrt\\'\"%", "\n\r\t\\'\"%", strict=True)}
@@ -31,31 +31,18 @@ class ArffTable(Table):
     def __init__(self, text: Text) -> None:
         header, *body = re.split(r"(?im)^[ \t]*@data\b.*$", text.whole("ARFF").decode(), maxsplit=1)
         declared = _ATTRIBUTE.findall(header)
-        if not body or not declared or any(kind.lower() == "relational" for _, kind, _ in declared):
+        if (
+            not body
+            or not declared
+            or any(kind.lower() == "relational" for _, kind, *_ in declared)
+        ):
             raise BasketryError(
                 f"{text.file.name} needs @attribute lines, none of them relational, and then a "
                 "@data line. Save it again, or as CSV."
             )
-        names, kinds, first_values = zip(*declared, strict=True)
+        names, kinds, first_values, commas = zip(*declared, strict=True)
         super().__init__(text.file.name, _unquoted(pl.Series(names)).to_list())
-        # A sparse row leaves out each zero, which for a nominal attribute is its first value. Where
-        # that is its only value, as in {t}, people leave out the items that a basket lacks.
-        single = set(
-            re.findall(
-                rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*\{{(?:{_QUOTED}|[^,}}])*\}}",
-                header,
-            )
-        )
-        self._zeros = [
-            "0"
-            if kind.lower() in _NUMBER_TYPES
-            else value
-            if kind[0] == "{" and name not in single
-            else None
-            for name, kind, value in zip(
-                names, kinds, _unquoted(pl.Series(first_values)), strict=True
-            )
-        ]
+        self._zeros = [*map(_zero, kinds, _unquoted(pl.Series(first_values)), commas)]
         lines = pl.Series(body).str.split("\n").explode().str.strip_chars()
         lines = lines.filter((lines != "") & ~lines.str.starts_with("%"))
         self._is_sparse = lines.str.starts_with("{")
@@ -105,6 +92,16 @@ class ArffTable(Table):
     def peek(self) -> list[list[str]]:
         size = sample_size(len(self.names))
         return sample_rows(self._column(position).head(size) for position in range(len(self.names)))
+
+
+def _zero(kind: str, first_value: str, comma: str) -> str | None:
+    """What a sparse row leaves out: 0, or a nominal attribute's first value.
+
+    Where that is its only value, as in {t}, people leave out the items that a basket lacks.
+    """
+    if kind.lower() in _NUMBER_TYPES:
+        return "0"
+    return first_value if kind.startswith("{") and comma else None
 
 
 def _unquoted(texts: pl.Series) -> pl.Series:

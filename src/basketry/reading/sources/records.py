@@ -149,7 +149,8 @@ def unnested(table: Table, options: ReadOptions) -> Table:
         except (ValueError, RecursionError):
             return record
 
-    first = list(islice(map(parsed, records()), 1000))
+    sample = (dict(zip(table.names, row, strict=False)) for row in table.sample)
+    first = list(islice(map(parsed, sample if table.is_text else records()), 1000))
     return (
         table_of_records(table.source, map(parsed, records()), options)
         if find_nesting(first, options)
