@@ -208,3 +208,25 @@ def test_a_table_with_order_numbers_gives_what_its_spmf_file_does(data):
     baskets = bk.read(data / "tafeng.parquet", basket=key, time="order_number")
     found = bk.mine_sequences(baskets, min_count=12).unsorted()
     assert (len(found), found["count"].sum()) == (88_842, 2_141_136)
+
+
+@compiled
+def test_top_looks_no_deeper_than_it_can_need():
+    found = bk.mine_sequences([[[0]] * 20_000] * 2, top=3, max_gap=1)
+    assert found["size"].to_list() == [1, 2, 3]
+
+
+@compiled
+def test_top_among_more_ties_than_could_be_listed():
+    chance = random.Random(0)
+    histories = [[[chance.randrange(10)] for _ in range(200)] for _ in range(20)]
+    found = bk.mine_sequences(histories, top=5, min_steps=8)
+    assert (found["count"].to_list(), found["size"].to_list()) == ([20] * 5, [8] * 5)
+    assert found == bk.mine_sequences(histories, top=5, min_steps=8, threads=1)
+    for each in found:
+        assert all(all(step in rest for step in each.steps) for rest in map(iter, histories))
+
+
+def test_a_vast_top_is_everything():
+    assert len(bk.mine_sequences([[[1], [2]]], top=10**30)) == 3
+    assert len(bk.mine_itemsets([[1, 2]], top=10**30)) == 3

@@ -1,7 +1,8 @@
 """Histories: each customer's lines in order of time, where lines of the same time are one step."""
 
 import logging
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +23,10 @@ from basketry.kernels.support.ordering import sorted_order
 from basketry.kernels.support.sorting import sort_rows
 from basketry.output.display import counted
 
+#: Dates are strays if they are under this share of the steps, and a silence parts them from the
+#: rest that is both this share of its span and so long.
+_STRAY_SHARE, _SILENT_SHARE, _LEAST_SILENCE = 0.01, 0.25, 60 * DAY
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Histories:
@@ -36,6 +41,8 @@ class Histories:
     is_dated: bool = False
     #: Each customer's id, unless they are known only by position.
     customers: pl.Series | None = None
+    #: As `Baskets.source`.
+    source: Mapping[str, Any] = field(default_factory=dict)
 
     @staticmethod
     def of(baskets: Baskets, purpose: str) -> "Histories":
@@ -78,7 +85,7 @@ class Histories:
         histories = Histories.in_order(
             runs, known, owners, times, len(ids), Recoding.unchanged(baskets.vocabulary)
         )
-        return replace(histories, is_dated=context.is_dated, customers=ids)
+        return replace(histories, is_dated=context.is_dated, customers=ids, source=baskets.source)
 
     @staticmethod
     def in_order(
@@ -131,11 +138,36 @@ class Histories:
         days, every_step = self.clock // DAY * DAY, np.arange(len(self.steps))
         recoding = Recoding.unchanged(self.vocabulary)
         merged = Histories.in_order(self.steps, every_step, self.owners, days, len(self), recoding)
-        return replace(merged, is_dated=True, customers=self.customers)
+        return replace(merged, is_dated=True, customers=self.customers, source=self.source)
 
     def until(self, time: int) -> "Histories":
         """The same customers with only their steps up to and including `time`."""
-        is_kept = self.clock <= time
+        return self._keep_steps(self.clock <= time)
+
+    def without_strays(self) -> "Histories":
+        """Without the few steps that lie far from all others, as one with a mistyped year does.
+
+        They would move the end of the data, and make everyone seem to have left long before it.
+        """
+        if not self.is_dated or len(self.steps) < 20:
+            return self
+        days, few = np.sort(self.clock), max(int(_STRAY_SHARE * len(self.steps)), 1)
+        silence = max(_SILENT_SHARE * (days[-1 - few] - days[few]), _LEAST_SILENCE)
+        breaks = np.flatnonzero(np.diff(days) > silence)
+        start = days[breaks[breaks < few].max(initial=-1) + 1]
+        end = days[breaks[breaks >= len(days) - 1 - few].min(initial=len(days) - 1)]
+        if (is_kept := (start <= self.clock) & (self.clock <= end)).all():
+            return self
+        stray, first, last = np.array([self.clock[~is_kept][0], start, end], "M8[us]").astype(
+            "M8[D]"
+        )
+        logging.getLogger("basketry").warning(
+            f"Left out {counted(int(self.steps.sizes[~is_kept].sum()), 'line')} dated far from the "
+            f"rest ({first} to {last}), such as on {stray}."
+        )
+        return self._keep_steps(is_kept)
+
+    def _keep_steps(self, is_kept: Bools) -> "Histories":
         return replace(
             self,
             offsets=offsets_of(is_kept)[self.offsets],

@@ -22,10 +22,11 @@ from basketry.core.windows import Window
 from basketry.errors import BasketryError, TooManyResultsError
 from basketry.kernels.sequences.database import Reach, Source, source_of
 from basketry.kernels.sequences.patterns import Patterns, find_patterns
+from basketry.kernels.support.arrays import CountedSets
 from basketry.kernels.support.tasks import WorkLimit
 from basketry.mining import advice
 from basketry.mining.query import bounded_search
-from basketry.mining.top import most_frequent
+from basketry.mining.top import far_more_than, most_frequent
 from basketry.output.display import counted
 from basketry.reading.histories import read_histories
 from basketry.runtime import progress
@@ -86,8 +87,7 @@ def mine_sequences(
         if top is None:
             found = query.run(limit).expand(query.threads)
         else:
-            wanted, steps = whole_number(top, "top"), min(max(2, smallest // 2), 16)
-            found = most_frequent(query, wanted, working_limit(limit), query.highest_count, steps)
+            found = query.commonest(whole_number(top, "top"), working_limit(limit))
             if len(found.counts) > limit:
                 raise LimitExceededError
     except LimitExceededError:
@@ -96,6 +96,7 @@ def mine_sequences(
         rows=ResultRows({"steps": Steps(*found.rows)}, {"count": found.counts}),
         vocabulary=histories.vocabulary,
         basket_count=len(histories),
+        source=histories.source,
         note="" if len(found.counts) else _why_none(query),
         options={
             "min_support": min_support,
@@ -144,6 +145,23 @@ class _Query:
     @property
     def highest_count(self) -> int:
         return int(self.source.history_counts.max(initial=0))
+
+    def commonest(self, top: int, limit: int) -> CountedSets:
+        # A sequence is beaten by a part of it of each size, so none in the `top` is any longer.
+        capped = replace(self, max_size=min(self.max_size, self.min_size + top - 1))
+        steps = min(max(2, self.min_size // 2), 16)
+        with_ties = partial(_Query._all_or_first, top=top, limit=limit)
+        return most_frequent(capped, top, limit, self.highest_count, steps, with_ties)
+
+    def _all_or_first(self, top: int, limit: int) -> Patterns:
+        """Billions may tie in both count and size. Then the first found are as good as any."""
+        try:
+            return self.run(limit, far_more_than(top))
+        except LimitExceededError:
+            sizes = self.min_size, self.max_size, self.min_steps
+            return find_patterns(
+                self.source, self.min_count, sizes, self.reaches, top, 1, stops_early=True
+            )
 
     def run(self, limit: int, enough: int | None = None) -> Patterns:
         """Raises `LimitExceededError` as soon as there are more than `limit`, or `enough`."""

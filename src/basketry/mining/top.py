@@ -4,6 +4,7 @@ A search is dropped as soon as it finds many more than k, so each try is cheap, 
 method serves every kind and algorithm.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -37,14 +38,24 @@ def top_itemsets(query: Query, top: int, limit: int) -> CountedSets:
     return most_frequent(query, top, limit, int(query.baskets.item_counts.max(initial=0)), steps)
 
 
-def most_frequent(query: Any, top: int, limit: int, highest_count: int, steps: int) -> CountedSets:
-    """Bisect a query for itemsets or sequences. A try lowers the count by 1/`steps` of the way."""
+def most_frequent(
+    query: Any,
+    top: int,
+    limit: int,
+    highest_count: int,
+    steps: int,
+    with_ties: Callable[[Any], Any] | None = None,
+) -> CountedSets:
+    """Bisect a query for itemsets or sequences. A try lowers the count by 1/`steps` of the way.
+
+    `with_ties` may stand in for the full search of one size at the last count.
+    """
     parts = []
     too_many_at, too_few_at = query.min_count - 1, max(highest_count, query.min_count) + 1
     while too_many_at + 1 < too_few_at:
         middle = too_few_at - max(1, (too_few_at - too_many_at + 1) // steps)
         try:
-            found = replace(query, min_count=middle).run(limit, enough=4 * top + 10_000)
+            found = replace(query, min_count=middle).run(limit, enough=far_more_than(top))
         except LimitExceededError:
             if top > limit:  # then the result itself is too large
                 raise
@@ -59,15 +70,22 @@ def most_frequent(query: Any, top: int, limit: int, highest_count: int, steps: i
         if sum(len(part.counts) for part in parts) >= top:
             break
         one_size = replace(query, min_count=too_many_at, min_size=size, max_size=size)
-        rows, counts = one_size.run(limit).expand(query.threads)
+        found = with_ties(one_size) if with_ties else one_size.run(limit)
+        rows, counts = found.expand(query.threads)
         tied = np.flatnonzero(counts == too_many_at)
         parts.append(CountedSets(take_rows(rows, tied), counts[tied]))
     return _leading(parts, top)
+
+
+def far_more_than(top: int) -> int:
+    return 4 * top + 10_000
 
 
 def _leading(parts: list[CountedSets], top: int) -> CountedSets:
     sets = Sets.concatenate(Sets(*part.rows) for part in parts)
     counts = np.concatenate([part.counts for part in parts])
     keys = pl.DataFrame({"rarity": -counts, "size": sets.sizes, "items": code_column(sets)})
-    chosen = keys.with_row_index().bottom_k(top, by=keys.columns)["index"].to_numpy()
+    chosen = (
+        keys.with_row_index().bottom_k(min(top, len(keys)), by=keys.columns)["index"].to_numpy()
+    )
     return CountedSets(take_rows(sets.rows, chosen), counts[chosen])

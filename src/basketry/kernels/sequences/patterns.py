@@ -47,11 +47,13 @@ def find_patterns(
     limit: int,
     threads: int,
     work_limit: WorkLimit | None = None,
+    stops_early: bool = False,
 ) -> Patterns:
     """The frequent patterns under a gap and a window.
 
     `sizes` are their fewest and most items, and their fewest steps.
-    Raises `LimitExceededError` as soon as there are more than `limit`.
+    Raises `LimitExceededError` as soon as there are more than `limit`; or if it `stops_early`,
+    gives those that one thread has found by then, which are always the same.
     """
     root, longest, has_wide_steps = build_database(source, min_count, *reaches)
     is_constrained = any(reach.most >= 0 for reach in reaches)
@@ -68,8 +70,12 @@ def find_patterns(
         occurrences=np.empty((_FIRST_CAPACITY, 2), np.uint32),
         words=np.empty(_FIRST_CAPACITY, np.uint64),
     )
-    scheduler = Scheduler("sequence", limit, work_limit)
-    return Patterns(scheduler.run(_Task(goal, root, stack), threads), depth)
+    task = _Task(goal, root, stack)
+    if not stops_early:
+        return Patterns(Scheduler("sequence", limit, work_limit).run(task, threads), depth)
+    while limit > 0 and not task.finished:
+        limit -= task.advance()[1]
+    return Patterns(task.batches, depth)
 
 
 class _Task(Task):
