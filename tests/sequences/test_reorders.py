@@ -70,6 +70,38 @@ def test_nobody_is_overdue_for_ever(baskets):
     assert bk.reorders(baskets, as_of=date(2026, 1, 1))["status"].unique().to_list() == ["lapsed"]
 
 
+def milk_on(days):
+    return as_baskets([[["milk"]] * len(each) for each in days], days)
+
+
+def test_a_regular_customer_is_believed_against_all_others():
+    days = [range(80, 321, 60), *(range(n % 7, 365, 7) for n in range(200))]
+    row = bk.reorders(milk_on(days)).filter(purchases=5).row(0, named=True)
+    assert (row["usual_days"], row["status"]) == (pytest.approx(60, abs=2), "not yet")
+
+
+def test_status_and_probability_agree_on_who_has_gone():
+    chance = np.random.default_rng(0)
+    days = [np.unique(chance.integers(end, size=end // 5)).tolist() for end in [365, 250] * 200]
+    table = bk.reorders(milk_on(days))
+    gone, active = (table.filter(pl.col("customer") % 2 == odd) for odd in (1, 0))
+    assert gone["status"].unique().to_list() == ["lapsed"]
+    assert gone["probability"].mean() < 0.05
+    assert (active["status"] == "lapsed").mean() < 0.04
+
+
+def test_a_long_interval_does_not_keep_a_purchase_due():
+    days = [[n, n + 200 + n] for n in range(60)] + [[0, 1, 120]]
+    assert bk.reorders(milk_on(days), as_of=day(320 + 365))["status"].eq("lapsed").all()
+
+
+@pytest.mark.parametrize("stray", [10_000, -19_000])
+def test_a_mistyped_year_is_left_out_with_a_warning(stray, caplog):
+    days = [[*range(n % 7, 365, 7)] for n in range(20)]
+    assert bk.reorders(milk_on([*days, [stray]])).equals(bk.reorders(milk_on(days)))
+    assert f"1 line dated far from the rest ({day(0)} to {day(364)})" in caplog.text
+
+
 @pytest.mark.parametrize("as_of", ["soon", "01/02/2024", 20240102, "2023-12-31"])
 def test_a_day_that_makes_no_sense(baskets, as_of):
     with pytest.raises(bk.BasketryError, match=r"`as_of=` (must be a date|is before the data)"):

@@ -38,7 +38,7 @@ def reorders(baskets: Any, *, as_of: str | date | None = None) -> pl.DataFrame:
         as_of: The day to look ahead from, by default the data's last. Later lines are not used.
     """
     moment = None if as_of is None else _moment(as_of)
-    histories = read_histories(baskets, "A list of reorders")
+    histories = read_histories(baskets, "A list of reorders").without_strays()
     if not histories.is_dated:
         raise BasketryError(
             "A list of reorders needs dates, and these baskets have only an order. When reading, "
@@ -71,7 +71,7 @@ def _table(histories: Histories, intervals: Intervals) -> pl.DataFrame:
     items, repeats = intervals.items, intervals.purchases > 1
     most_return = 2 * np.bincount(items, repeats) > np.bincount(items)
     rows = np.flatnonzero(repeats | most_return[items])
-    probability = intervals.probability(DAYS_AHEAD)
+    probability = intervals.probability(DAYS_AHEAD, intervals.comeback(histories, DAYS_AHEAD))
     due = intervals.last + np.rint(np.nan_to_num(intervals.usual)).astype(np.int64)
     status = np.where(intervals.has_lapsed, _LAPSED, due > intervals.now)
     keys = [lambda: (status[rows], False), lambda: (probability[rows], True)]

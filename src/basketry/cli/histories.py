@@ -96,7 +96,7 @@ def _reorders(options: argparse.Namespace) -> None:
     from basketry.output.display import counted
 
     with showing_progress():
-        histories = _read(options)
+        histories = _read(options).without_strays()
         table = bk.reorders(histories, **given(options, "as_of"))
     day = options.as_of or np.datetime64(histories.span[1] // DAY, "D")
     customers = counted(table["customer"].n_unique(), "customer")

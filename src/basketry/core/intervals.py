@@ -1,12 +1,14 @@
 """How often a customer has an item again, and whether they still do.
 
 After each purchase a customer may stop for good. If not, the next comes after an interval that is
-log-logistic about their usual one. The fewer intervals they have had, the more their usual one and
-its spread are those of the item's other buyers. And the less regular they are, the less the time
-since their last purchase says, and the more their recent rate does.
+Weibull about their usual one, with a scale that is known only roughly (which makes it Burr's
+distribution). The fewer intervals they have had, the more their usual one and its spread are those
+of the item's other buyers. And the less regular they are, the less the time since their last
+purchase says of when the next will be, and the more their recent rate does.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,8 +27,14 @@ _ROUNDS = 8
 _EVEN_VARIANCE = 0.7
 # A rate forgets over this share of the data, and starts as so many purchases in half that time.
 _MEMORY, _FIRST_PURCHASES = 1 / 3, 0.3
-#: A customer has lapsed after a wait that is both so many usual intervals, and so rare for them.
-_LAPSED_INTERVALS, _LAPSED_RARITY = 2.0, 0.1
+#: A customer has lapsed if they are probably gone, and late by their usual interval or this long.
+_LAPSED_CHANCE, _LONGEST_GRACE = 0.5, 60
+#: The degrees of freedom of how buyers differ. Few let one of them be far from all the others.
+_OUTLIER_FREEDOM = 4.0
+#: Burr's shape grows with the intervals seen, from 1, which has the longest tail, up to this.
+_LIGHTEST_TAIL = 3.0
+#: Or else a few very short intervals would make any wait seem ordinary.
+_LEAST_POWER = 1.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ class Intervals:
         logs = np.log(np.diff(times, prepend=0)[is_repeat])
         usual, variance = _typical(logs, purchases - 1, customers, items)
         staying = _staying(
-            purchases, items, np.nan_to_num(_longer_than(now - last, usual, variance))
+            purchases, items, np.nan_to_num(_longer_than(now - last, usual, variance, purchases))
         )
 
         memory = max(_MEMORY * (now - int(times.min(initial=now))), 1)
@@ -76,27 +84,51 @@ class Intervals:
         rate = (repeats + _FIRST_PURCHASES) / (memory * (1.5 - weights[steps.offsets[:-1]]))
         return Intervals(customers, items, purchases, last, usual, variance, rate, staying, now)
 
-    def probability(self, within: float) -> Floats:
-        """The chance of another purchase after `now`, and no more than `within` after it."""
-        so_far, by_then = (
-            self.staying * _longer_than(self.now - self.last + more, self.usual, self.variance)
-            for more in (0, within)
-        )
-        by_interval = (so_far - by_then) / (so_far + 1 - self.staying)
-        by_rate = -np.expm1(-within * self.rate)
-        total = _EVEN_VARIANCE * by_interval + self.variance * by_rate
-        return total / (_EVEN_VARIANCE + self.variance)
+    @cached_property
+    def active(self) -> Floats:
+        """The chance that they are still a buyer of the item, after the wait up to `now`."""
+        waiting = self.staying * self._unbroken(0)
+        return waiting / (waiting + 1 - self.staying)
 
     @property
     def has_lapsed(self) -> Bools:
-        waited = self.now - self.last
-        is_rare = _longer_than(waited, self.usual, self.variance) < _LAPSED_RARITY
-        return is_rare & (waited > _LAPSED_INTERVALS * self.usual)
+        is_late = self.now - self.last > self.usual + np.minimum(self.usual, _LONGEST_GRACE)
+        return is_late & (self.active < _LAPSED_CHANCE)
+
+    def probability(self, within: float, comeback: float = 0.0) -> Floats:
+        """The chance of another purchase after `now`, and no more than `within` after it.
+
+        Those who have stopped keep the share `comeback` of the chance that their rate would give.
+        """
+        by_interval = 1 - self._unbroken(within) / self._unbroken(0).clip(1e-300)
+        by_rate = -np.expm1(-within * self.rate)
+        total = _EVEN_VARIANCE * by_interval + self.variance * by_rate
+        if_active = total / (_EVEN_VARIANCE + self.variance)
+        chance: Floats = self.active * if_active + (1 - self.active) * comeback * by_rate
+        return chance
+
+    def comeback(self, histories: Histories, within: int) -> float:
+        """The value that would have been right, in sum, for those who had lapsed `within` ago."""
+        then = Intervals.of(histories.until((self.now - within + 1) * DAY - 1), self.now - within)
+        width, gone = len(histories), then.has_lapsed
+        rows = np.searchsorted(
+            self.items * width + self.customers, (then.items * width + then.customers)[gone]
+        )
+        least, most = (then.probability(within, share)[gone].sum() for share in (0, 1))
+        return float(
+            np.clip(((self.last[rows] > then.now).sum() - least) / (most - least + 1), 0, 1)
+        )
+
+    def _unbroken(self, ahead: float) -> Floats:
+        return _longer_than(self.now - self.last + ahead, self.usual, self.variance, self.purchases)
 
 
-def _longer_than(wait: NDArray[Any], usual: Floats, variance: Floats) -> Floats:
+def _longer_than(wait: NDArray[Any], usual: Floats, variance: Floats, purchases: Int64s) -> Floats:
     """The share of intervals that are longer than `wait`."""
-    longer: Floats = 1 / (1 + (wait / usual) ** (np.pi / np.sqrt(3 * variance)))
+    tail = np.minimum(np.sqrt(purchases), _LIGHTEST_TAIL)
+    # The variance of the logarithm is trigamma(1) + trigamma(tail), over the power squared.
+    power = np.sqrt((np.pi**2 / 6 + 1 / (tail - 0.4)) / variance).clip(_LEAST_POWER)
+    longer: Floats = (1 + (2 ** (1 / tail) - 1) * (wait / usual) ** power) ** -tail
     return longer
 
 
@@ -133,6 +165,9 @@ def _typical(
     beyond_noise = ((own - expected) ** 2 - noise / counts.clip(1)) * counts
     overall = (max(beyond_noise.sum(), 0) + _FIRST_VARIANCE) / (counts.sum() + 1)
     between = _pooled(items, beyond_noise, counts, overall, 10 * _ITEM_PRIOR).clip(overall / 2)
+    # One whose own intervals agree with each other, and not with other buyers', is believed.
+    own_say = freedom / (freedom + _OUTLIER_FREEDOM)
+    between = np.maximum(between, own_say * beyond_noise / counts.clip(1))
 
     trust = counts * between / (counts * between + noise)
     return np.exp(expected + trust * (own - expected)), noise + between * (1 - trust)
