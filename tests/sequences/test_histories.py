@@ -58,7 +58,8 @@ def test_repeats_that_one_basket_would_hide_are_refused(merging):
     lines = table((7, "", 1, "a"), (7, "", 2, "c"), (7, "", 3, third)).drop("who")
     with pytest.raises(bk.BasketryError, match=r"1 repeat.*`basket=\['basket', 'day'\]`"):
         listed(lines, **ROLES, time="day", **merging)
-    assert len(listed(lines, item="item", customer="basket", time="day", **merging)[0]) == 3
+    viewings = lines.rename({"basket": "who"})
+    assert len(listed(viewings, item="item", customer="who", time="day", **merging)[0]) == 3
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -157,3 +158,18 @@ def test_only_markers_or_declarations_make_spmf():
 
 def test_a_stream_that_is_no_spmf_is_still_read(shop_file, shop):
     assert listed(io.BytesIO(shop_file.read_bytes())) == listed(shop)
+
+
+@pytest.mark.parametrize("comments", [0, 60])
+def test_a_bad_line_near_the_start_is_named(comments):
+    text = b"# a note\n" * comments + b"1 -1 2 -1 -2\n1 -1 x -1 -2\n" + b"1 -1 2 -1 -2\n" * 3
+    with pytest.raises(bk.BasketryError, match=f"Line {comments + 2} of"):
+        listed(io.BytesIO(text))
+
+
+def test_spmf_files_come_one_at_a_time(tmp_path):
+    for path in (paths := [tmp_path / "a.txt", tmp_path / "b.txt"]):
+        path.write_text("1 -1 2 -1 -2\n" * 2)
+    assert bk.mine_sequences(paths[:1], top=1).source == {"source": "a.txt"}
+    with pytest.raises(bk.BasketryError, match="takes one SPMF file"):
+        listed(paths)

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import basketry as bk
+from basketry.core.windows import Window
 
 HISTORIES = [
     [["tea"], ["jam", "scones, plain"], ["tea"]],
@@ -103,3 +104,41 @@ def test_the_follows_and_reorders_commands(command, shop_file, shop):
 def test_mistakes_name_a_flag(command, shop_file, arguments, message):
     done = command(arguments[0], shop_file, *arguments[1:])
     assert (done.status, message in done.err) == (2, True), done.err
+
+
+def test_tools_for_baskets_refuse_what_is_of_customers(found, shop):
+    rules = bk.follows(shop)
+    for call in (
+        lambda: bk.Recommender(method="confidence").fit(rules),
+        lambda: bk.significant(rules, shop),
+        lambda: bk.adjust(rules, shop),
+        lambda: bk.trend(rules, shop, by="month"),
+    ):
+        with pytest.raises(bk.BasketryError, match="is for rules within a basket"):
+            call()
+    with pytest.raises(bk.BasketryError, match="give it to mine_sequences"):
+        found.recount(HISTORIES)
+
+
+def test_results_record_their_source(shop_file):
+    baskets = bk.read(shop_file)
+    assert baskets.source["source"] == shop_file.name
+    assert bk.follows(baskets).source == bk.mine_sequences(baskets, top=1).source == baskets.source
+
+
+def test_what_does_not_load(found, shop, tmp_path):
+    bk.reorders(shop).write_parquet(path := tmp_path / "table.parquet")
+    with pytest.raises(bk.BasketryError, match="is a plain table"):
+        bk.load(path)
+    found.write(path)
+    note = json.loads(pl.read_parquet_metadata(path)["basketry"]) | {"version": 1}
+    pl.read_parquet(path).write_parquet(
+        old := tmp_path / "old.parquet", metadata={"basketry": json.dumps(note)}
+    )
+    with pytest.raises(bk.BasketryError, match="is damaged"):
+        bk.load(old)
+
+
+@pytest.mark.parametrize("text", ["0.000005s", "1.5s", "100000.25s", "90min"])
+def test_a_window_is_recorded_as_it_can_be_given(text):
+    assert Window.of(text, "within").as_option == text

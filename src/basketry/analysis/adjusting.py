@@ -13,6 +13,7 @@ from basketry.analysis.evidence import Evidence
 from basketry.analysis.money import Takings
 from basketry.analysis.ranges import Ranges
 from basketry.core.baskets import Baskets
+from basketry.core.follow_rules import FollowRules, not_of_baskets
 from basketry.core.matching import joint_items
 from basketry.core.measures import Counts
 from basketry.core.rules import Rules
@@ -108,6 +109,8 @@ def require_rules(rules: Any) -> Rules:
 
 def aligned(rules: Rules, baskets: Baskets) -> tuple[Baskets, Sets, Sets]:
     """The baskets, the antecedents and the consequents, in the same codes."""
+    if isinstance(rules, FollowRules):
+        raise not_of_baskets("This call")
     if require_rules(rules).vocabulary is baskets.vocabulary:
         return baskets, rules.antecedents, rules.consequents
     ours, theirs = joint_items(baskets.vocabulary, rules.vocabulary)

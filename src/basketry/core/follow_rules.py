@@ -47,14 +47,15 @@ class FollowRules(Rules):
         return replace(view, title=title, table=view.table.drop("sentence"))
 
     def recount(self, baskets: Any) -> Self:
-        raise _not_of_baskets("recount")
+        raise not_of_baskets("recount()")
 
     def with_measures(self, *names: str) -> Self:
-        raise _not_of_baskets("with_measures")
+        raise not_of_baskets("with_measures()")
 
 
-def _not_of_baskets(method: str) -> BasketryError:
+def not_of_baskets(tool: str) -> BasketryError:
     return BasketryError(
-        f"{method}() is for rules within a basket, and these lead from one basket to a later one. "
-        "To measure them in other data, give it to follows(), with `antecedent=` and `consequent=`."
+        f"{tool} is for rules within a basket, and those of follows() lead from one basket to a "
+        "later one. Give it rules from mine_rules() or discover(). To measure these in other data, "
+        "give that to follows(), with `antecedent=` and `consequent=`."
     )

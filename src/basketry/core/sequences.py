@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import polars as pl
 from numpy.typing import NDArray
 
 from basketry.core.result import Result
 from basketry.core.steps import Steps
+from basketry.errors import BasketryError
 from basketry.output.columns import readable
 from basketry.output.display import join_items
 
@@ -35,6 +36,12 @@ class Sequences(Result):
         if name == "size":
             return steps.sizes
         return counts if name == "count" else counts / self.basket_count
+
+    def recount(self, baskets: Any) -> NoReturn:
+        raise BasketryError(
+            "recount() is for itemsets and rules. To count sequences in other data, give it to "
+            "mine_sequences(), and join the two tables on `steps`."
+        )
 
     def _for_reading(self, table: pl.DataFrame) -> pl.DataFrame:
         texts = [" → ".join(map(join_items, each)) for each in readable(table["steps"]).to_list()]

@@ -80,16 +80,23 @@ def read(data: bytes, name: str, kinds: Iterable[Any]) -> Any:
             before, checksum, after = _around_checksum(data)
             expected = hashlib.sha256(b"".join([before, _BLANK_CHECKSUM, after])).hexdigest()
             _require(checksum.decode() == expected)
-        note = json.loads(pl.read_parquet_metadata(io.BytesIO(data))[_KEY])
-        if note["version"] <= VERSION:
+        metadata = pl.read_parquet_metadata(io.BytesIO(data))
+        note = json.loads(metadata.get(_KEY, "null"))
+        if note is not None and note["version"] <= VERSION:
             _require(has_checksum or note["version"] == 1)
             kind = kind_of[note["noun"], note.get("unit", "basket")]
+            _require(kind.unit == "basket" or note["version"] >= 2)
             return _result(kind, pl.read_parquet(io.BytesIO(data)), note)
     except _DAMAGE:
         raise BasketryError(
             f"{name} is damaged, or holds no itemsets or rules that basketry wrote. Copy it again; "
             "or to read baskets, use basketry.read()."
         ) from None
+    if note is None:
+        raise BasketryError(
+            f"{name} is a plain table, and holds no itemsets or rules that basketry wrote. Open it "
+            "with polars.read_parquet(); or to read baskets, use basketry.read()."
+        )
     raise BasketryError(f"{name} was written by a newer basketry. Upgrade to open it.")
 
 

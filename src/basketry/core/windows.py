@@ -62,11 +62,11 @@ class Window(NamedTuple):
         return Window(min(length, _LONGEST), False)
 
     @property
-    def _in_units(self) -> tuple[int | float, str]:
+    def _in_units(self) -> tuple[int | str, str]:
         for short, (_, length) in _UNITS.items():
             if short != "w" and self.length % length == 0:
                 return self.length // length, short
-        return self.length / SECOND, "s"
+        return f"{self.length // SECOND}.{self.length % SECOND:06}".rstrip("0"), "s"
 
     @property
     def as_option(self) -> int | str:
@@ -76,7 +76,8 @@ class Window(NamedTuple):
 
     def __str__(self) -> str:
         number, short = (self.length, "") if self.in_steps else self._in_units
-        return counted(number, _UNITS[short][0] if short else "step")  # type: ignore[arg-type]
+        noun = _UNITS[short][0] if short else "step"
+        return f"{number} {noun}s" if isinstance(number, str) else counted(number, noun)
 
 
 def roughly(microseconds: float) -> str:

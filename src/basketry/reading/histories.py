@@ -10,6 +10,7 @@ import polars as pl
 
 from basketry.core.baskets import Baskets
 from basketry.core.histories import Histories
+from basketry.core.origin import Origin
 from basketry.core.recoding import Recoding
 from basketry.core.sets import Sets
 from basketry.core.vocabulary import spelling
@@ -33,11 +34,20 @@ def read_histories(source: Any, purpose: str, **options: Any) -> Histories:
     require_working_polars()
     if isinstance(source, Histories):
         return source
-    if is_file(source) and not is_database(source) and files_in(source) is None:
+    paths = None if is_database(source) else files_in(source)
+    if paths and is_spmf(File(paths[0], hold=0).head):
+        if len(paths) > 1:
+            raise BasketryError(
+                f"{purpose} takes one SPMF file, and these are {len(paths):,}. Each line is a "
+                "customer, so put their lines into one file if they number their items alike."
+            )
+        source, paths = paths[0], None
+    if is_file(source) and not is_database(source) and paths is None:
         source = File(source)  # once, since a stream cannot be read twice
         if is_spmf(source.head):
             file = parse_spmf(source.read("SPMF's format"), source.name)
-            return _with_item_options(_of_spmf(file, source.name), options)
+            histories = _with_item_options(_of_spmf(file, source.name), options)
+            return replace(histories, source=Origin(source.name, options, len(histories)).settings)
     source = list(source) if isinstance(source, Iterator) and not is_database(source) else source
     lists = list(source.values()) if isinstance(source, Mapping) else source
     if isinstance(lists, list | tuple) and all(isinstance(each, _LISTS) for each in lists):

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from basketry.core.baskets import Baskets
+from basketry.core.follow_rules import FollowRules, not_of_baskets
 from basketry.core.matching import match_items
 from basketry.core.rules import Rules
 from basketry.core.sets import Sets
@@ -116,6 +117,8 @@ class Recommender:
     def fit(self, baskets: Any) -> Self:
         """Learn from anything that `basketry.read` takes or, for "confidence", from `Rules`."""
         require_working_polars()
+        if isinstance(baskets, FollowRules):
+            raise not_of_baskets("A recommender")
         source = baskets if isinstance(baskets, Rules) else _read(baskets)
         if len(source.vocabulary) == 0:
             raise BasketryError("There are no items to learn from. Give baskets that hold some.")

@@ -7,7 +7,7 @@ that starts with #, % or @ holds no data, and `@ITEM=1=tea` gives item 1 a name.
 
 import re
 from codecs import BOM_UTF8
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ _HEAD_BYTES = 1 << 16
 _BYTES_PER_TASK = 1 << 18
 _DECLARATION = re.compile(rb"^@(?:CONVERTED_FROM_\w+\s*$|ITEM=-?\d+=)", re.MULTILINE)
 _NAME = re.compile(rb"@ITEM=(\d{1,18})=([^\r\n]*)")
+_DATA_LINE = re.compile(rb"^(?![ \t]*[#%@]).+", re.MULTILINE)
 _MARKED_LINE = re.compile(rb"(?:(?:\d+|<\d+>|-[12])(?:[ \t]+|$))++")
 
 
@@ -43,12 +44,16 @@ def is_spmf(head: bytes) -> bool:
     head = head[:_HEAD_BYTES].removeprefix(BOM_UTF8)
     if b"@" in head and _DECLARATION.search(head):
         return True
-    lines = [line for each in head.split(b"\n", 50)[:50] if (line := each.strip())]
-    lines = [line for line in lines if line[:1] not in b"#%@"]
+    lines = [*islice(filter(None, (found[0].strip() for found in _DATA_LINE.finditer(head))), 50)]
     if not lines:
         return False
     lines[-1] = re.sub(rb"(?:-|<\d*)$", b"", lines[-1])  # the head may end within a word
     whole = lines[:-1] or lines
+    # Most lines that end as only this format's do are enough, so that a bad one gets named.
+    if 2 * sum(
+        line.split()[-2:] == [b"-1", b"-2"] and bool(_MARKED_LINE.fullmatch(line)) for line in lines
+    ) >= len(lines):
+        return True
     # A table of numbers may have -1 in it, but not at the end of every row.
     is_one_long_line = len(lines) == 1 and b" -1 " in lines[0]
     return (
