@@ -1,4 +1,4 @@
-"""Does `follows` stay quiet on shuffled histories, and find the orders that were planted?"""
+"""Does `follows` stay quiet on shuffled histories and regular habits, and find planted orders?"""
 
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from benchmarks.reordering import shops
 RUNS = 20
 PLANTING_RUNS, PLANTED_PER_RUN = 10, 10
 PLANTED_SHARE, WEAK_SHARE, FEWEST_CUSTOMERS = 0.3, 0.1, 167
+HABIT_PERIODS = (3, 4, 5, 6, 8)
 
 
 def shuffled(histories, seed):
@@ -32,7 +33,7 @@ def planted(histories, window, seed, share):
     clock = np.arange(len(histories.steps)) if window.in_steps else histories.clock
     ends = histories.offsets[histories.owners + 1]
     common = iter(chance.permutation(np.flatnonzero(purchases.buyers.sizes >= FEWEST_CUSTOMERS)))
-    pairs, steps, items = [], [histories.steps.owners], [histories.steps.codes]
+    pairs, steps, items = [], [], []
     for first, later in zip(common, common, strict=False):
         choices = {}
         for step in purchases.steps_with(first):
@@ -48,13 +49,30 @@ def planted(histories, window, seed, share):
             pairs.append((first, later))
         if len(pairs) == PLANTED_PER_RUN:
             break
-    steps, items = np.concatenate(steps), np.concatenate(items)
+    return with_lines(histories, steps, items), set(pairs)
+
+
+def with_habits(histories, seed):
+    """Shuffled, but all have one item in their first step, and others in every so many steps."""
+    chance, places = np.random.default_rng(seed), histories.places
+    steps = [np.flatnonzero(places == 0)]
+    for period in HABIT_PERIODS:
+        phases = chance.integers(period, size=len(histories))
+        steps.append(np.flatnonzero(places % period == phases[histories.owners]))
+    rarest = np.argsort(np.bincount(histories.steps.codes), kind="stable")
+    items = [np.full(len(each), item) for each, item in zip(steps, rarest, strict=False)]
+    return with_lines(shuffled(histories, seed), steps, items)
+
+
+def with_lines(histories, steps, items):
+    steps = np.concatenate([histories.steps.owners, *steps])
+    items = np.concatenate([histories.steps.codes, *items])
     order = np.argsort(steps, kind="stable")
     lines = Sets(np.searchsorted(steps[order], np.arange(len(histories.steps) + 1)), items[order])
     merged = Histories.from_steps(
         histories.offsets, lines.rows, Recoding.unchanged(histories.vocabulary)
     )
-    return replace(histories, steps=merged.steps), set(pairs)
+    return replace(histories, steps=merged.steps)
 
 
 def pairs_of(rules):
@@ -64,12 +82,10 @@ def pairs_of(rules):
 def measure(histories):
     rules = bk.follows(histories, top=10**6)
     window = Window.of(rules.options["within"], "within")
-    noisy = sum(len(bk.follows(shuffled(histories, seed))) > 0 for seed in range(RUNS))
-    row = {
-        "Window": str(window),
-        "Rules as it is": len(rules),
-        "Shuffles with any rule": f"{noisy} of {RUNS}",
-    }
+    row = {"Window": str(window), "Rules as it is": len(rules)}
+    for title, null in (("Shuffles with any rule", shuffled), ("With habits", with_habits)):
+        noisy = sum(len(bk.follows(null(histories, seed))) > 0 for seed in range(RUNS))
+        row[title] = f"{noisy} of {RUNS}"
     turned = 0
     for title, share in (("Planted orders found", PLANTED_SHARE), ("Weak ones", WEAK_SHARE)):
         total = found = 0

@@ -35,10 +35,10 @@ def pairs(rules):
     return [(*rule.antecedent, *rule.consequent) for rule in rules]
 
 
-def assessed(histories, window, rates):
+def assessed(histories, window, rates, single=False):
     """The figures of the pair from the first item to the second."""
     every, found = np.ones(len(histories.vocabulary), bool), np.zeros(1, PAIR)
-    found["later"] = 1
+    found["later"], found["single"] = 1, single
     assess(follow_search.FollowSearch(histories, window, every, every).lines, rates, found)
     return found
 
@@ -57,14 +57,16 @@ def test_counts_and_chances_against_every_deal(histories, within, data):
     order, most = ours.customers.to_list(), window.length // (1 if window.in_steps else DAY)
     rates = np.random.default_rng(0).uniform(0.05, 0.9, len(ours.steps))
     rates = data.draw(st.sampled_from([rates, np.empty(0)]))
-    lags, expected = [], 0.0
+    lags, expected, by_first, single = [], 0.0, 0.0, data.draw(st.booleans())
     for place, customer in enumerate(order):
         history = histories[customer]
         clock = range(len(history)) if window.in_steps else days[customer]
         end = clock[-1] if window.in_steps else max(map(max, days))
         firsts = [s for s, basket in enumerate(history) if 0 in basket]
         others = [s for s in range(len(history)) if s not in firsts]
-        whole = [a for a in firsts if clock[a] + most <= end]
+        watched = [s for s in range(len(history)) if clock[s] + most <= end]
+        whole = [a for a in firsts if a in watched]
+        whole = [whole[place % len(whole)]] if single and whole else whole
         exposed = {s for s in others for a in whole if 0 < clock[s] - clock[a] <= most}
         later = [s for s in others if 1 in history[s]]
         if hits := sorted(exposed.intersection(later)):
@@ -72,8 +74,16 @@ def test_counts_and_chances_against_every_deal(histories, within, data):
         odds = (rates / (1 - rates))[ours.offsets[place] :] if len(rates) else [1] * len(history)
         deals = {d: math.prod(odds[s] for s in d) for d in combinations(others, len(later))}
         expected += sum(w for d, w in deals.items() if exposed & set(d)) / sum(deals.values())
+        leading = {a for a in watched for s in later if 0 < clock[s] - clock[a] <= most}
+        staying = {a for a in whole if 1 in history[a]}
+        both = [s for s in firsts if 1 in history[s]]
+        blind = {a for a in watched for s in both if 0 < clock[s] - clock[a] <= most} - leading
+        free = [s for s in {*whole, *{*watched} - {*firsts} - blind} if 1 not in history[s]]
+        moves = combinations(free, len(whole) - len(staying))
+        by_first += statistics.mean(bool(leading & {*moved, *staying}) for moved in moves)
 
-    found = assessed(ours, window, rates)
+    found = assessed(ours, window, rates, single)
+    expected = expected if len(rates) else max(expected, by_first)
     assert (found["count"], found["expected"]) == (len(lags), pytest.approx(expected))
     if lags:
         assert found["lag"] / (1 if window.in_steps else DAY) == statistics.median(lags)
@@ -87,13 +97,15 @@ class TestOnMadeUpShops:
         rule, watched = rules[0], rules["antecedent_count"][0]
         assert (rule.usual_days, rules.options["within"]) == (10, "30d")
         assert rule.by_chance < 0.25 < 0.42 < rule.confidence == rule.count / watched < 0.58
-        assert rule.sentence.startswith(f"Of {watched} customers with a, {rule.count} (")
-        assert "went on to b within 30 days, usually after 10 days; chance" in rule.sentence
+        assert rule.sentence.startswith(
+            f"Of {watched} customers who could be followed for 30 days after a, {rule.count} ("
+        )
+        assert "went on to b in that time, usually after 10 days; chance" in rule.sentence
 
     def test_the_p_value_is_near_the_exact_tail(self):
         from scipy.stats import binom
 
-        histories = [[["a"], ["b"], ["c"]]] * 80 + [[["a"], ["c"], ["b"]]] * 20
+        histories = [[["c"], ["a"], ["b"]]] * 80 + [[["a"], ["c"], ["b"]]] * 20
         found = assessed(read_histories(histories, ""), Window(1, True), np.empty(0))
         assert 1 <= math.exp(found["log_p"][0]) / binom.sf(79, 100, 0.5) < 1.1
 
@@ -129,7 +141,76 @@ class TestOnMadeUpShops:
 
         shop = shop_with(with_a_cable)
         assert pairs(bk.follows(shop)) == [("a", "b")]
-        assert pairs(bk.follows(shop, antecedent="cable")) == [("cable", "b")]
+        assert pairs(bk.follows(shop, antecedent="cable")) == []
+
+    def test_items_that_are_always_bought_together_name_each_other(self):
+        def with_a_cable(baskets, chance):
+            a_then_b(baskets, chance)
+            for basket in baskets.values():
+                basket += ["cable"] * ("a" in basket)
+
+        shop = shop_with(with_a_cable)
+        rules = bk.follows(shop)
+        assert pairs(rules) == [("a", "b"), ("cable", "b")]
+        assert "The cause may be cable," in rules[0].sentence
+        assert "The cause may be a," in bk.follows(shop, antecedent="cable")[0].sentence
+
+    @pytest.mark.parametrize("latest_start", [0, 200])
+    def test_a_regular_habit_follows_nothing(self, latest_start):
+        def monthly_coffee(baskets, chance):
+            baskets.clear()
+            start, phase = chance.randrange(latest_start + 7), chance.randrange(4)
+            for week, day in enumerate(range(start, 365, 7)):
+                baskets[day] = [*map(str, chance.sample(range(30), 3))]
+                baskets[day] += ["coffee"] * (week % 4 == phase) + ["welcome"] * (week == 0)
+
+        assert pairs(bk.follows(shop_with(monthly_coffee))) == []
+
+    @pytest.mark.parametrize(("cycle", "within"), [(60, None), (30, "3d")])
+    def test_an_order_that_recurs_is_found_and_makes_no_other(self, cycle, within):
+        def recurring(baskets, chance):
+            for day in range(chance.randrange(cycle), 360, cycle):
+                baskets.setdefault(day, []).append("a")
+                baskets.setdefault(day + 2, []).append("b")
+
+        rules = bk.follows(shop_with(recurring, visits=(10, 10)), within=within)
+        assert (pairs(rules), rules[0].confidence, rules[0].usual_days) == ([("a", "b")], 1, 2)
+        assert "after one of their purchases of a" in rules[0].sentence
+
+    def test_two_regular_habits_make_no_rule(self):
+        def history(phase):
+            return [
+                ["c", *["a"] * (n % 6 == phase % 6), *["b"] * (n % 5 == phase % 5)]
+                for n in range(60)
+            ]
+
+        phases = random.Random(0).choices(range(30), k=600)
+        assert pairs(bk.follows([*map(history, phases)], within=5)) == []
+
+    def test_a_phase_of_many_purchases_has_no_direction(self):
+        def phase(baskets, chance):
+            start = chance.randrange(-60, 365)
+            for day, basket in baskets.items():
+                basket += [x for x in "ab" if 0 <= day - start < 60 and chance.random() < 0.5]
+
+        assert pairs(bk.follows(shop_with(phase, visits=(60, 80)))) == []
+
+    def test_no_rule_comes_from_filling_the_steps_that_an_order_leaves(self):
+        chance = random.Random(0)
+        histories = [[[chance.choice("cdefg")] for _ in range(4)] for _ in range(1000)]
+        for history in histories:
+            history[place := chance.randrange(3)], history[place + 1] = ["tea"], ["jam"]
+        assert pairs(bk.follows(histories)) == [("tea", "jam")]
+        assert pairs(bk.follows(histories, antecedent="jam")) == []
+
+    def test_a_mistyped_year_does_not_move_the_end_of_the_data(self):
+        def late(baskets, chance):
+            a_then_b(baskets, chance)
+            baskets.update({9900: ["c"]} if strays and strays.pop() else {})
+
+        strays = [True]
+        ours, clean = (bk.follows(shop_with(each)) for each in (late, a_then_b))
+        assert ours[0].sentence == clean[0].sentence
 
     @pytest.mark.parametrize(
         "rates",
@@ -190,6 +271,7 @@ def test_an_empty_result_says_why(tmp_path):
     baskets = as_baskets([[["a"], ["b"]]] * 9, [[0, 20]] * 9)
     assert "three steps or more" in bk.follows(baskets).note
     assert "shorter `within=`" in bk.follows(baskets, within="30d").note
+    assert "`within='30d'`" in bk.follows(baskets, within=30).note
     (none := bk.follows([[]])).write(tmp_path / "none.parquet")
     assert bk.load(tmp_path / "none.parquet") == none
 

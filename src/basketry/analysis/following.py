@@ -15,7 +15,7 @@ from basketry.core.histories import Histories
 from basketry.core.measures import Counts
 from basketry.core.sets import Sets
 from basketry.core.thresholds import Threshold, whole_number
-from basketry.core.vocabulary import as_list
+from basketry.core.vocabulary import Vocabulary, as_list
 from basketry.core.windows import DAY, Window, roughly
 from basketry.output.display import counted, format_cell, join_items
 from basketry.reading.histories import read_histories
@@ -47,7 +47,7 @@ def follows(
     """
     top, level = whole_number(top, "top"), error_rate(alpha)
     window = None if within is None else Window.of(within, "within")
-    histories = read_histories(baskets, "A search for what follows")
+    histories = read_histories(baskets, "A search for what follows").without_strays()
     default = _default_window(histories)
     window, is_spread_out = window or default, not default.in_steps
     if is_spread_out and not window.in_steps and window.length > DAY:
@@ -69,9 +69,12 @@ def follows(
         Counts(count, watched, search.buyers[laters], len(histories)),
         histories.vocabulary,
         options={"within": window.as_option, **named, "top": top, "alpha": level},
+        source=histories.source,
         ordered=True,
         ranked=True,
-        note=_caution(histories, len(found), top) if len(found) else _why_none(search, window),
+        note=_caution(histories, len(found), top)
+        if len(found)
+        else _why_none(histories, search, window, within is not None),
     )
     lag = {"usual_steps": found["lag"]} if window.in_steps else {"usual_days": found["lag"] / DAY}
     rules = rules.with_columns(
@@ -81,7 +84,7 @@ def follows(
         excess=count - expected,
         p_value=found["p_value"],
     )
-    said = map(partial(_sentence, window), rules, watched.tolist(), found["lag"].tolist())
+    said = map(partial(_sentence, window, histories.vocabulary), rules, watched.tolist(), found)
     return rules.with_columns(sentence=pl.Series(list(said), dtype=pl.String))
 
 
@@ -108,11 +111,13 @@ def _caution(histories: Histories, found: int, top: int) -> str:
     return f"{more} {undated}".strip()
 
 
-def _why_none(search: FollowSearch, window: Window) -> str:
+def _why_none(histories: Histories, search: FollowSearch, window: Window, is_given: bool) -> str:
     is_whole, buyers = search.lines.is_whole, search.buyers[search.buyers > 0]
+    in_days = f" For {counted(window.length, 'day')}, not steps, give `within='{window.length}d'`."
+    in_days *= is_given and window.in_steps and histories.is_dated
     if len(is_whole) and not is_whole.any():
-        return f"No history can be followed for {window}. Give a shorter `within=`."
-    note = "No rule stands out from what habits, the season or chance would give."
+        return f"No history can be followed for {window}. Give a shorter `within=`.{in_days}"
+    note = f"No rule stands out from what habits, the season or chance would give.{in_days}"
     unjudged = "`basketry sequences` or basketry.mine_sequences() lists what comes next"
     if (telling := int((np.diff(search.lines.offsets) > 2).sum())) < _FEW_CUSTOMERS:
         return (
@@ -124,13 +129,18 @@ def _why_none(search: FollowSearch, window: Window) -> str:
     return f"{note} Another `within=` may show one; {unjudged}, whatever the cause."
 
 
-def _sentence(window: Window, rule: Any, watched: int, lag: float) -> str:
-    share = partial(format_cell, "share")
+def _sentence(window: Window, vocabulary: Vocabulary, rule: Any, watched: int, pair: Any) -> str:
+    share, lag = partial(format_cell, "share"), float(pair["lag"])
     usual = counted(math.ceil(lag), "step") if window.in_steps else roughly(lag)
-    timing = f"within {window}, usually after {usual}"
-    return (
-        f"Of {counted(watched, 'customer')} with {join_items(rule.antecedent)}, {rule.count:,} "
-        f"({share(rule.confidence)}) went on to {join_items(rule.consequent)} "
+    timing = f"in that time, usually after {usual}"
+    start = "one of their purchases of " * bool(pair["single"]) + join_items(rule.antecedent)
+    said = (
+        f"Of {counted(watched, 'customer')} who could be followed for {window} after {start}, "
+        f"{rule.count:,} ({share(rule.confidence)}) went on to {join_items(rule.consequent)} "
         f"{'in their next step' if window == Window(1, True) else timing}; "
         f"chance would give {share(rule.by_chance)}."
     )
+    if pair["twin"] < 0:
+        return said
+    twin = join_items([vocabulary.label_array[pair["twin"]]])
+    return f"{said} The cause may be {twin}, which is bought with it."

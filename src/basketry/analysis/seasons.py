@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.core.histories import Histories
-from basketry.kernels.support.arrays import Floats, Int32s, Int64s, entries_of
+from basketry.kernels.support.arrays import Bools, Floats, Int32s, Int64s, entries_of, offsets_of
 
 _EVEN_PERIODS = 12
 _FEWEST_IN_A_PERIOD, _MOST_PERIODS = 10, 400
@@ -16,15 +16,20 @@ _HIGHEST_RATE = 0.999
 
 
 def rates_in_steps(
-    histories: Histories, buyers: Int32s, with_item: Int32s, clocks: Sequence[Int64s]
+    histories: Histories,
+    buyers: Int32s,
+    with_item: Int32s,
+    clocks: Sequence[Int64s],
+    is_taken: Bools,
 ) -> Floats:
-    """Per step; only those of `buyers` are set. `with_item` are the steps that have the item.
+    """Per step; only those of `buyers` that are not taken are set. Of those, `with_item` have it.
 
     Each line of a step is a draw, whose rate is the customer's times that of the step's period by
     each of `clocks`. These are fitted in turn, until they give each customer's and each period's
     number of steps with the item.
     """
     offsets, steps = entries_of(histories.offsets, buyers)
+    offsets, steps = offsets_of(is_free := ~is_taken[steps])[offsets], steps[is_free]
     has_item = np.zeros(len(steps))
     has_item[places := np.searchsorted(steps, with_item)] = 1
     groupings = [np.repeat(np.arange(len(buyers)), np.diff(offsets))]

@@ -3,6 +3,10 @@
 A step is exposed if it lacks A and lies in the window after a step with A. For one customer, chance
 deals the steps that have B among all their steps that lack A, and succeeds if one is exposed. So
 neither how often they shop nor how much they like B counts as evidence, and nor does B beside A.
+
+Evenly spaced purchases of B hit a window more often than dealt ones do. So a second kind of chance
+leaves B where it is, and deals A. And if a customer has A often, either would nearly always
+succeed. So a pair may be `single`: then just one of each customer's purchases of A has a window.
 """
 
 import math
@@ -15,11 +19,12 @@ from basketry.kernels.support.arrays import Bools, Floats, Int32s, Int64s, Recor
 from basketry.kernels.support.jit import allocating_kernel, inlined, kernel, subroutine
 
 #: What is found of a pair. `log_p` is the logarithm of the chance of so high a `count`, and
-#: `direction` the z-score by which the excess after A is greater than that before it.
+#: `direction` the z-score by which the excess after A is greater than that before it. `twin` is
+#: an item that cannot be told from `first` as the cause, or -1.
 PAIR = np.dtype(
     (
         np.record,
-        [(name, np.int64) for name in ("first", "later", "count")]
+        [(name, np.int64) for name in ("first", "later", "single", "twin", "count")]
         + [
             (name, float)
             for name in ("expected", "variance", "lag", "log_p", "direction", "p_value")
@@ -35,11 +40,14 @@ _MOST_DEALT = 32
 class Timelines(NamedTuple):
     #: The steps of each customer.
     offsets: Int64s
-    #: Per step: the last step in its window; whether the data shows all of that window; and its
-    #: time or its number, for lags.
+    #: Per step: the last step in its window; whether the data shows all of that window, and all of
+    #: one before it; and its time or its number, for lags.
     window_ends: Int64s
     is_whole: Bools
+    has_past: Bools
     clock: Int64s
+    #: Per step: whether `assess` passes over it, unless it has A.
+    is_taken: Bools
     #: A purchase is a customer and an item. Each item has its purchases, by rising customer, and
     #: each purchase has its steps.
     buyers: Rows
@@ -56,7 +64,13 @@ def find_window_ends(offsets: Int64s, reach: Reach, window_ends: Int64s) -> None
 
 @allocating_kernel
 def screen(
-    lines: Timelines, steps: Rows, bought: Rows, times_bought: Int32s, firsts: Int64s, bars: Any
+    lines: Timelines,
+    steps: Rows,
+    bought: Rows,
+    times_bought: Int32s,
+    firsts: Int64s,
+    bars: Any,
+    single: bool,
 ) -> tuple[Int32s, Int32s, Floats]:
     """The pairs of one of `firsts` and a later item that may be significant, with their excess.
 
@@ -76,15 +90,16 @@ def screen(
                 lines.purchases.codes[_span(lines.purchases, purchase)],
             )
             others = lines.offsets[customer + 1] - lines.offsets[customer] - len(own)
-            exposed = whole = as_int64(0)
+            exposed, whole = as_int64(0), _count_whole(lines, own)
+            since = customer % whole if single and whole else 0
+            opening = since, min(since + 1, whole) if single else whole
             for index in range(len(own)):
-                whole += lines.is_whole[own[index]]
-                start, stop = _exposed_after(lines, own, index, whole)
+                start, stop = _exposed_after(lines, own, index, opening)
                 exposed += stop - start
             if exposed == 0 or exposed == others:  # chance could do nothing else
                 continue
             for index in range(len(own)):
-                start, stop = _exposed_after(lines, own, index, whole)
+                start, stop = _exposed_after(lines, own, index, opening)
                 for item in step_items[steps.offsets[start - 1] : steps.offsets[start]]:
                     sums[item, _BESIDE] += 1
                 for item in step_items[steps.offsets[start] : steps.offsets[stop]]:
@@ -122,13 +137,23 @@ def _span(rows: Rows, index: int) -> slice:
 
 
 @inlined
-def _exposed_after(lines: Timelines, own: Int32s, index: int, whole: int) -> tuple[int, int]:
+def _count_whole(lines: Timelines, own: Int32s) -> int:
+    whole = as_int64(0)
+    for step in own:
+        whole += lines.is_whole[step]
+    return whole
+
+
+@inlined
+def _exposed_after(
+    lines: Timelines, own: Int32s, index: int, opening: tuple[int, int]
+) -> tuple[int, int]:
     """The exposed steps between one of a customer's `own` steps with A and the next.
 
-    Only the first `whole` of those have a whole window.
+    Only those in the range `opening` have a window.
     """
-    start = as_int64(own[index]) + 1
-    stop = lines.window_ends[own[min(index, whole - 1)]] + 1 if whole else start
+    start, latest = as_int64(own[index]) + 1, min(index, opening[1] - 1)
+    stop = lines.window_ends[own[latest]] + 1 if latest >= opening[0] else start
     return start, max(start, min(stop, as_int64(own[index + 1])) if index + 1 < len(own) else stop)
 
 
@@ -136,7 +161,8 @@ def _exposed_after(lines: Timelines, own: Int32s, index: int, whole: int) -> tup
 def assess(lines: Timelines, rates: Floats, pairs: Records) -> None:
     """Fill in the figures of `pairs`, which all have the same later item.
 
-    `rates` has the chance of that item in each step of its buyers. If it is empty, all are alike.
+    `rates` has the chance of that item in each step of its buyers. If it is empty, all are alike,
+    and the figures are the less favourable of dealing B and of dealing A.
     """
     later = pairs[0].later
     buyers, first_purchase = (
@@ -146,6 +172,7 @@ def assess(lines: Timelines, rates: Floats, pairs: Records) -> None:
     longest = (lines.offsets[buyers + 1] - lines.offsets[buyers]).max()
     sides, own_rates = np.empty(longest, np.int8), np.empty(longest if len(rates) else 0)
     chances, lags, table = np.empty(len(buyers)), np.empty(len(buyers)), np.empty(_MOST_DEALT + 1)
+    by_first = np.empty(len(buyers))
     for pair in pairs:
         theirs, shared, count = lines.buyers.codes[_span(lines.buyers, pair.first)], 0, 0
         lead = spread = 0.0
@@ -157,9 +184,17 @@ def assess(lines: Timelines, rates: Floats, pairs: Records) -> None:
                 _span(lines.purchases, lines.buyers.offsets[pair.first] + their_place)
             ]
             with_later = lines.purchases.codes[_span(lines.purchases, first_purchase + place)]
-            others, dealt, hits, lag = _walk(
-                lines, buyers[place], with_first, with_later, rates, sides, own_rates
+            opening = (
+                with_first[_one_of(lines, with_first, buyers[place]) :][:1]
+                if pair.single
+                else with_first
             )
+            own_steps = with_first, opening, with_later
+            others, dealt, hits, lag = _walk(
+                lines, buyers[place], own_steps, rates, sides, own_rates
+            )
+            if len(rates) == 0:
+                by_first[shared] = _chance_by_first(lines, buyers[place], own_steps)
             after = _chance(sides[:others], _AFTER, own_rates[:others], dealt, table)
             before = _chance(sides[:others], _BEFORE, own_rates[:others], dealt, table)
             difference = (hits & _AFTER != 0) - after - ((hits & _BEFORE != 0) - before)
@@ -170,35 +205,58 @@ def assess(lines: Timelines, rates: Floats, pairs: Records) -> None:
         pair.count, pair.expected, pair.variance = count, own.sum(), (own * (1 - own)).sum()
         pair.log_p, pair.direction = _log_tail(own, count), lead / math.sqrt(spread + 1e-9)
         pair.lag = np.median(lags[:count]) if count else np.nan
+        if len(rates) == 0:
+            pair.expected = max(pair.expected, by_first[:shared].sum())
+            pair.log_p = max(pair.log_p, _log_tail(by_first[:shared], count))
+
+
+@subroutine
+def _one_of(lines: Timelines, own: Int32s, customer: int) -> int:
+    """The place of one whole window. To take the first would find B after A in any phase."""
+    skipped = customer % max(_count_whole(lines, own), 1)
+    for index in range(len(own)):
+        skipped -= lines.is_whole[own[index]]
+        if skipped < 0:
+            return index
+    return len(own)
 
 
 @subroutine
 def _walk(
     lines: Timelines,
     customer: int,
-    with_first: Int32s,
-    with_later: Int32s,
+    own_steps: tuple[Int32s, Int32s, Int32s],
     rates: Floats,
     sides: Any,
     own_rates: Floats,
 ) -> tuple[int, int, int, float]:
     """Mark which side of A each of a customer's other steps is on, if it is near enough.
 
-    Gives the number of those steps and of those with B; the sides that B is on; and the lag from A
-    to the first B after it.
+    `own_steps` are those with A, those of them that may open a window, and those with B. Gives the
+    number of other steps and of those with B; the sides that B is on; and the lag from A to the
+    first B after it.
     """
-    others = dealt = hits = next_first = next_later = 0
+    with_first, opening, with_later = own_steps
+    others = dealt = hits = next_first = next_opening = next_later = 0
     exposed_until, lag = as_int64(-1), 0.0
+    # The windows before A mirror those after it, or two regular habits would seem to have an order.
+    first_with_past = 0
+    while first_with_past < len(opening) - 1 and not lines.has_past[opening[first_with_past]]:
+        first_with_past += 1
     for step in range(lines.offsets[customer], lines.offsets[customer + 1]):
         has_later = next_later < len(with_later) and with_later[next_later] == step
         next_later += has_later
         side = _AFTER if step <= exposed_until else 0
-        if next_first < len(with_first):
-            if with_first[next_first] == step:
+        if next_opening < len(opening):
+            ahead = opening[max(next_opening, first_with_past)]
+            side |= _BEFORE if ahead <= lines.window_ends[step] else 0
+            if opening[next_opening] == step:
                 exposed_until = lines.window_ends[step] if lines.is_whole[step] else exposed_until
-                next_first += 1
-                continue
-            side |= _BEFORE if with_first[next_first] <= lines.window_ends[step] else 0
+                next_opening += 1
+        has_first = next_first < len(with_first) and with_first[next_first] == step
+        next_first += has_first
+        if has_first or lines.is_taken[step]:
+            continue
         if has_later:
             if side & ~hits & _AFTER:
                 lag = float(lines.clock[step] - lines.clock[with_first[next_first - 1]])
@@ -211,6 +269,47 @@ def _walk(
 
 
 @subroutine
+def _chance_by_first(
+    lines: Timelines, customer: int, own_steps: tuple[Int32s, Int32s, Int32s]
+) -> float:
+    """The chance of B in a window, if B stays put and the windows are dealt among the other steps.
+
+    A step with both items keeps its window, so that B beside A is no evidence here either.
+    And no window is dealt to where its only B would be in such a step, which could not count.
+    """
+    with_first, opening, with_later = own_steps
+    first, opener, later = len(with_first) - 1, len(opening) - 1, len(with_later) - 1
+    next_later = next_both = lines.offsets[-1]
+    places = leading = dealt = 0
+    for step in range(lines.offsets[customer + 1] - 1, lines.offsets[customer] - 1, -1):
+        has_first = first >= 0 and with_first[first] == step
+        opens = opener >= 0 and opening[opener] == step
+        has_later = later >= 0 and with_later[later] == step
+        first, opener, later = first - has_first, opener - opens, later - has_later
+        leads = next_later <= lines.window_ends[step]
+        is_free = not has_first and (leads or next_both > lines.window_ends[step])
+        if lines.is_whole[step] and (opens or is_free):
+            if not has_later:
+                places, leading, dealt = places + 1, leading + leads, dealt + opens
+            elif opens and leads:
+                return 1.0
+        if has_later and has_first:
+            next_both = step
+        elif has_later:
+            next_later = step
+    return _chance_of_any(places, leading, dealt)
+
+
+@inlined
+def _chance_of_any(places: int, marked: int, dealt: int) -> float:
+    """That one of the `marked` places is among so many that are `dealt` without replacement."""
+    misses = 1.0
+    for index in range(dealt):
+        misses *= max(places - marked - index, 0) / (places - index)
+    return 1 - misses
+
+
+@subroutine
 def _chance(sides: Any, side: int, rates: Floats, dealt: int, table: Floats) -> float:
     """The chance that some step on `side` has B, given that `dealt` of all the steps do."""
     exposed = 0
@@ -220,12 +319,9 @@ def _chance(sides: Any, side: int, rates: Floats, dealt: int, table: Floats) -> 
         return 0.0
     if dealt + exposed > len(sides):
         return 1.0
-    misses = 1.0
     if len(rates) == 0:
-        for index in range(dealt):
-            misses *= (len(sides) - exposed - index) / (len(sides) - index)
-        return 1 - misses
-    total = 0.0
+        return _chance_of_any(len(sides), exposed, dealt)
+    misses, total = 1.0, 0.0
     for index in range(len(sides)):
         total += rates[index]
         misses *= 1 - rates[index] if sides[index] & side else 1.0
