@@ -25,7 +25,9 @@ def workbook(saved, change):
     return path
 
 
-@pytest.mark.parametrize("cell", ["XFD1048576", "ZZ100000"])
+@pytest.mark.parametrize(
+    "cell", ["XFD1048576", "ZZ100000", "Z199999", "Y200001", "CW49999", "CV50001"]
+)
 def test_a_stray_cell_far_out_is_refused(cell, saved):
     path = workbook(saved, lambda book: book.active.__setitem__(cell, "x"))
     with pytest.raises(bk.BasketryError, match=f"reaches to {cell}"):

@@ -25,6 +25,11 @@ from basketry.runtime.threads import parallel_map
 Loaded = TypeVar("Loaded")
 
 _ANY_AREA_UP_TO, _MOST_AREA, _MOST_AREA_PER_CELL = 5_000_000, 200_000_000, 1000
+# A cell past Y199999, and one past CV49999. Either corner makes an area that is always allowed.
+_PAST_SAFE_CORNERS = (
+    r"""r=["'](?:Z|[A-Z](?:[A-Z]|[2-9][0-9]{5}|[0-9]{7}))""",
+    r"""r=["'](?:C[W-Z]|[D-Z][A-Z]|[A-Z]{3}|[A-Z]+(?:[5-9][0-9]{4}|[0-9]{6}))""",
+)
 _CHUNK_BYTES = 1 << 22
 _SMALL_SHEET_BYTES = 1 << 24
 _CELL = r"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+\d+)["']"""
@@ -70,16 +75,24 @@ class SheetFiles:
         """`load()`, unless the sheet is too large for it."""
         if name not in self._members:
             return load()
-        size = self._members[name].file_size
-        start = next(self._chunks(name), pl.Series([""]))
-        corner = start.str.extract(r"""dimension ref=["'][A-Z]+\d+:([A-Z]+\d+)""").drop_nulls()
-        if size > _SMALL_SHEET_BYTES and len(corner) and _area(corner) < min(size, _MOST_AREA):
-            # A large sheet says truly how far it reaches, so the checks can run beside the loading.
+        if self._plainly_fits(name):  # so the other checks can run beside the loading
             tasks: list[Callable[[], Any]] = [load, lambda: self._scan(name, measures=False)]
             loaded: Loaded = parallel_map(lambda task: task(), tasks)[0]
             return loaded
         self._scan(name, measures=True)
         return load()
+
+    def _plainly_fits(self, name: str) -> bool:
+        size = self._members[name].file_size
+        if size <= _SMALL_SHEET_BYTES:
+            return any(
+                not any(chunk.str.contains(past).any() for chunk in self._chunks(name))
+                for past in _PAST_SAFE_CORNERS
+            )
+        # A large sheet says truly how far it reaches.
+        start = next(self._chunks(name), pl.Series([""]))
+        corner = start.str.extract(r"""dimension ref=["'][A-Z]+\d+:([A-Z]+\d+)""").drop_nulls()
+        return bool(len(corner)) and _area(corner) < min(size, _MOST_AREA)
 
     def _scan(self, name: str, measures: bool) -> None:
         counts, firsts = self._lost[name] = Counter(), {}
