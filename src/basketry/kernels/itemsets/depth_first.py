@@ -70,9 +70,8 @@ def _first_stack(root: Database, first_candidate: int) -> Stack:
 
 
 class _Task(Task):
-    def __init__(self, goal: Goal, root: Database, stack: Stack) -> None:
-        super().__init__(stack)
-        self.goal, self.root, self.scratch = goal, root, new_scratch(len(root.columns))
+    def _new_scratch(self) -> Any:
+        return new_scratch(len(self.root.columns))
 
     def _search(self) -> int:
         return search.advance(
@@ -86,6 +85,3 @@ class _Task(Task):
             "occurrences": frame["occurrences_end"],
             "words": frame["words_end"],
         }
-
-    def _with_stack(self, stack: Stack) -> Task:
-        return _Task(self.goal, self.root, stack)

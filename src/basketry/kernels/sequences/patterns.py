@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry.kernels.itemsets.paths import list_paths
 from basketry.kernels.sequences import search
-from basketry.kernels.sequences.database import Database, Reach, Source, build_database
+from basketry.kernels.sequences.database import Reach, Source, build_database
 from basketry.kernels.sequences.projection import new_scratch
 from basketry.kernels.sequences.search import Goal, Stack
 from basketry.kernels.support.arrays import CountedSets
@@ -79,9 +79,8 @@ def find_patterns(
 
 
 class _Task(Task):
-    def __init__(self, goal: Goal, root: Database, stack: Stack) -> None:
-        super().__init__(stack)
-        self.goal, self.root, self.scratch = goal, root, new_scratch(root)
+    def _new_scratch(self) -> Any:
+        return new_scratch(self.root)
 
     def _search(self) -> int:
         return search.advance(
@@ -94,6 +93,3 @@ class _Task(Task):
             "occurrences": frame["occurrences_end"],
             "words": frame["words_end"],
         }
-
-    def _with_stack(self, stack: Stack) -> Task:
-        return _Task(self.goal, self.root, stack)

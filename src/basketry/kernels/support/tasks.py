@@ -52,13 +52,18 @@ def resized(array: NDArray[Any], length: int) -> NDArray[Any]:
 class Task(ABC):
     """A part of a search. Sorted by `order`, tasks give their findings as one thread would."""
 
-    def __init__(self, stack: Any) -> None:
-        self.stack = stack
+    def __init__(self, goal: Any, root: Any, stack: Any) -> None:
+        self.goal, self.root, self.stack = goal, root, stack
+        self.scratch = self._new_scratch()
         self.order: tuple[int, ...] = ()
         self.findings = np.empty(_FINDINGS_PER_SLICE + len(stack.path), np.int32)
         self.batches: list[Batch] = []
         self.finished = False
         self._splits = 0
+
+    @abstractmethod
+    def _new_scratch(self) -> Any:
+        """Working arrays for this task alone."""
 
     @abstractmethod
     def _search(self) -> int:
@@ -67,10 +72,6 @@ class Task(ABC):
     @abstractmethod
     def _in_use(self, frame: Any) -> dict[str, int]:
         """How much of each growing array belongs to `frame` and its ancestors."""
-
-    @abstractmethod
-    def _with_stack(self, stack: Any) -> "Task":
-        """Another task of the same search."""
 
     def advance(self) -> tuple[int, int]:
         """Do one slice of the search. Gives its work and the number of results that it found."""
@@ -98,7 +99,7 @@ class Task(ABC):
         copy = stack._make(resized(array[: in_use.get(name)], len(array)) for name, array in arrays)
         copy.state[0]["depth"] = depth
         copy.frames[depth]["cursor"] = frame["stop"] = frame["cursor"] + left // 2
-        other = self._with_stack(copy)
+        other = type(self)(self.goal, self.root, copy)
         self._splits += 1  # a later split takes earlier work
         other.order = (*self.order, -self._splits)
         return other
